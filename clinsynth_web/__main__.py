@@ -1,0 +1,3 @@
+from clinsynth_web.cli import main
+
+main()

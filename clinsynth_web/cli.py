@@ -1,0 +1,66 @@
+"""The `clinsynth` entry point."""
+
+import os
+import sys
+from importlib import import_module
+
+from clinsynth_web import __version__
+from clinsynth_web.home import enter_demo
+
+# These work from file to file. They run without Django's settings, so they need no home folder and create none.
+FILE_COMMANDS = {
+    "convert": "formats",
+    "train": "taggers",
+    "tag": "taggers",
+    "score": "taggers",
+    "deidentify": "releases",
+}
+
+HELP = """\
+usage: clinsynth COMMAND [options]
+
+From raw clinical notes to a de-identified release.
+
+From file to file, with no server and no database:
+  convert      Write notes and their spans in another format
+  train        Train a tagger on annotated notes
+  tag          Find the identifiers in notes
+  score        Compare predicted spans with gold
+  deidentify   Replace identifiers with surrogates
+
+The web application:
+  serve        Run the server and its workers (--demo adds a sample project)
+  audit        Check the audit trail: clinsynth audit verify
+  invite       Print a one-time link for a new administrator
+
+`clinsynth COMMAND --help` lists a command's options, and `clinsynth help --commands` Django's own commands.
+"""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if len(arguments) == 2 and arguments[0] == "help" and not arguments[1].startswith("-"):
+        arguments = [arguments[1], "--help"]
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(HELP, end="")
+    elif arguments in (["version"], ["--version"]):
+        print(__version__)
+    elif app := FILE_COMMANDS.get(arguments[0]):
+        command = import_module(f"apps.{app}.management.commands.{arguments[0]}").Command()
+        command.run_from_argv(["clinsynth", *arguments])
+    else:
+        _run_with_settings(arguments)
+
+
+def _run_with_settings(arguments: list[str]) -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    if "--demo" in arguments:
+        enter_demo()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clinsynth_web.settings")
+    try:
+        import_module(os.environ["DJANGO_SETTINGS_MODULE"])
+    except (ImproperlyConfigured, OSError, ValueError) as error:
+        sys.exit(f"clinsynth: cannot load the settings: {error}")
+    execute_from_command_line(["clinsynth", *arguments])

@@ -1,0 +1,17 @@
+"""The home folder, which holds the database, the files and the keys."""
+
+import os
+from pathlib import Path
+
+
+def home_folder() -> Path:
+    return Path(os.environ.get("CLINSYNTH_HOME") or "~/.clinsynth").expanduser().absolute()
+
+
+def enter_demo() -> None:
+    """Point this process and its children at the demo's own folder, and away from any real database or broker."""
+    if os.environ.get("CLINSYNTH_DEMO") != "1":
+        home_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        os.environ.update(CLINSYNTH_HOME=str(home_folder() / "demo"), CLINSYNTH_DEMO="1")
+    os.environ.pop("DATABASE_URL", None)
+    os.environ.pop("CELERY_BROKER_URL", None)

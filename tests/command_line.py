@@ -1,0 +1,8 @@
+import subprocess
+import sys
+
+
+def clinsynth(*arguments, **options):
+    """Run the real command in a process of its own."""
+    command = [sys.executable, "-m", "clinsynth_web", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
