@@ -1,0 +1,36 @@
+"""Turns a note's spans into stretches that do not overlap, each to be replaced whole."""
+
+from collections.abc import Iterable
+
+from apps.corpora.core.kinds import Kind
+from apps.corpora.core.notes import Span
+from apps.corpora.core.schemes import Scheme
+from apps.surrogates.core.policies import Action, Policy
+
+# How much of the original each action lets through.
+_LENIENCE = {Action.GENERALISE: 1, Action.KEEP: 2}
+
+
+def merge_spans(spans: Iterable[Span], scheme: Scheme, policy: Policy) -> list[Span]:
+    """Each run of overlapping spans becomes one, in the order of the text.
+
+    Its label is that of the longest span among those that the policy treats most strictly, so that a kept label never
+    shields a replaced one.
+    """
+
+    def precedence(span: Span) -> tuple[int, int, bool, str]:
+        kind = scheme.kind_of(span.label)
+        return _LENIENCE.get(policy.actions[kind], 0), span.start - span.end, kind == Kind.OTHER, span.label
+
+    runs: list[list[Span]] = []
+    end = 0
+    for span in sorted(spans):
+        if span.start < end:
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+        end = max(end, span.end)
+    return [
+        run[0] if len(run) == 1 else Span(run[0].start, max(s.end for s in run), min(run, key=precedence).label)
+        for run in runs
+    ]

@@ -1,0 +1,174 @@
+"""Releases one patient's notes: new ids, rewritten text, and a record of every replacement."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.base.core.errors import ClinSynthError, InputError
+from apps.corpora.core.kinds import Kind
+from apps.corpora.core.notes import Note, Span
+from apps.corpora.core.people import PatientRecord
+from apps.corpora.core.schemes import Scheme
+from apps.releases.core.merging import merge_spans
+from apps.releases.core.metadata import given_shift, released_meta
+from apps.surrogates.core.keys import Key
+from apps.surrogates.core.patient import Doubt, Mention, Patient
+from apps.surrogates.core.policies import Policy
+from apps.surrogates.core.rewriting import rewrite
+
+_ID_BYTES = 10
+_CONTEXT = 40
+
+
+class NoteFailedError(ClinSynthError):
+    """A note that cannot be released. It stops the release, because the only alternative is to pass it through."""
+
+    def __init__(self, note_id: str, cause: str) -> None:
+        super().__init__(note_id, cause)
+        self.note_id, self.cause = note_id, cause
+
+    def __str__(self) -> str:
+        return f"note {self.note_id} cannot be released: {self.cause}"
+
+
+@dataclass(frozen=True, slots=True)
+class Replacement:
+    """A span of the original, and the span of the released text that stands for it.
+
+    `entity` is shared by a patient's mentions of one person, date or place. `kept` says that the text is unchanged on
+    purpose: the policy keeps it, or it is a partial date that the shift does not move.
+    """
+
+    start: int
+    end: int
+    label: str
+    kind: Kind
+    released_start: int
+    released_end: int
+    entity: str
+    kept: bool = False
+    doubt: Doubt | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "start": self.start,
+            "end": self.end,
+            "label": self.label,
+            "kind": self.kind.value,
+            "released_start": self.released_start,
+            "released_end": self.released_end,
+            "entity": self.entity,
+            "kept": self.kept,
+            **({"doubt": self.doubt.value} if self.doubt else {}),
+        }
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Replacement":
+        doubt = fields.get("doubt")
+        return cls(**{**fields, "kind": Kind(fields["kind"]), "doubt": Doubt(doubt) if doubt else None})
+
+
+@dataclass(frozen=True, slots=True)
+class Released:
+    """`note` may leave. The rest is confidential."""
+
+    source_id: str
+    note: Note
+    replacements: tuple[Replacement, ...]
+
+    def answer_key_line(self) -> dict[str, Any]:
+        replacements = [replacement.as_dict() for replacement in self.replacements]
+        return {"id": self.source_id, "released_id": self.note.id, "replacements": replacements}
+
+
+def release_patient(
+    notes: Sequence[Note],
+    *,
+    key: Key,
+    scheme: Scheme,
+    language: str,
+    policy: Policy,
+    keep_meta: Sequence[str] = (),
+    known: PatientRecord | None = None,
+) -> list[Released]:
+    """Replace the spans in all of one patient's notes. The results are in the order of `notes`, and do not depend on it.
+
+    Raises `NoteFailedError` for a note that nobody has looked at (`spans` is None), or that cannot be rewritten.
+    """
+    if not notes:
+        return []
+    if len({note.patient_key for note in notes}) > 1:
+        raise ValueError("release_patient takes the notes of one patient")
+    if len({note.id for note in notes}) < len(notes):
+        ids = [note.id for note in notes]
+        raise InputError(f"two notes of one patient have the id {next(i for i in ids if ids.count(i) > 1)}")
+    ordered = sorted(notes, key=lambda note: note.id)
+    found = {note.id: _mentions(note, scheme, policy) for note in ordered}
+    patient = Patient(
+        [mention for pairs in found.values() for _, mention in pairs],
+        key=key,
+        name=notes[0].patient_key,
+        language=language,
+        policy=policy,
+        rewrite=rewrite,
+        known=known,
+        shift_days=given_shift(ordered, known),
+    )
+
+    def new_id(*parts: str) -> str:
+        return (secrets.token_bytes(_ID_BYTES) if policy.random_ids else key.derive(*parts)[:_ID_BYTES]).hex()
+
+    patient_id = None if notes[0].patient is None else new_id("patient id", notes[0].patient_key)
+    if known and known.study_id:
+        patient_id = known.study_id
+    released = {}
+    for note in ordered:
+        try:
+            text, replacements = _rewritten(note.text, found[note.id], patient)
+            meta = released_meta(note.meta, keep_meta, patient)
+        except ClinSynthError:
+            raise
+        except Exception as error:
+            # The error's own message and traceback may quote the note, so neither is passed on.
+            raise NoteFailedError(note.id, f"replacing its identifiers failed ({type(error).__name__})") from None
+        # The text counts, so that files whose notes are only numbered do not share ids from month to month.
+        note_id = new_id("note id", note.patient_key, note.id, note.text)
+        released[note.id] = Released(note.id, Note(note_id, text, patient_id, None, meta), replacements)
+    return [released[note.id] for note in notes]
+
+
+def _mentions(note: Note, scheme: Scheme, policy: Policy) -> list[tuple[Span, Mention]]:
+    if note.spans is None:
+        raise NoteFailedError(note.id, "it has been neither annotated nor tagged")
+    text = note.text
+    for span in note.spans:
+        if not 0 <= span.start < span.end <= len(text):
+            raise NoteFailedError(note.id, f"its span {span.start} to {span.end} is empty or outside its text")
+    spans = merge_spans(note.spans, scheme, policy)
+    pairs = []
+    for span, following in zip(spans, [*(span.start for span in spans[1:]), len(text)], strict=False):
+        before, after = text[max(span.start - _CONTEXT, 0) : span.start], text[span.end : span.end + _CONTEXT]
+        kind = scheme.kind_of(span.label)
+        pairs.append((span, Mention(kind, text[span.start : span.end], before, after, after[: following - span.end])))
+    return pairs
+
+
+def _rewritten(
+    text: str, mentions: Sequence[tuple[Span, Mention]], patient: Patient
+) -> tuple[str, tuple[Replacement, ...]]:
+    pieces: list[str] = []
+    replacements = []
+    copied = growth = 0
+    for span, mention in mentions:
+        new = patient.rewrite(mention)
+        pieces += (text[copied : span.start], new.text)
+        start = span.start + growth
+        entity, kept = patient.entity_id(new.entity), new.text == mention.text
+        replacements.append(
+            Replacement(
+                span.start, span.end, span.label, mention.kind, start, start + len(new.text), entity, kept, new.doubt
+            )
+        )
+        copied, growth = span.end, growth + len(new.text) - len(mention.text)
+    return "".join(pieces) + text[copied:], tuple(replacements)
