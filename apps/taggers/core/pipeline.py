@@ -1,0 +1,71 @@
+"""Tagging one patient's notes: the engine, the second pass over mentions, and the recall dial."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from apps.corpora.core.notes import Note
+from apps.corpora.core.people import PatientRecord, StaffRecord
+from apps.taggers.core.budget import FEWEST_PATIENTS, BudgetError, CurvePoint
+from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.findings import Findings, widen
+from apps.taggers.core.mentions import add_mentions
+from apps.taggers.core.protocol import Tagger
+
+
+def tag_patient(
+    tagger: Tagger,
+    notes: Sequence[Note],
+    *,
+    max_leak_rate: float | None = None,
+    known: PatientRecord | None = None,
+    staff: Sequence[StaffRecord] = (),
+) -> list[Note]:
+    """The same notes with scored spans, in order and not overlapping, in place of any that they had."""
+    threshold = 1.0 if max_leak_rate is None else budget_point(tagger, max_leak_rate).threshold
+    readings = read_patient(tagger, notes, known=known, staff=staff)
+    return [
+        replace(note, spans=tuple(widen(note.text, findings, threshold)))
+        for note, findings in zip(notes, readings, strict=True)
+    ]
+
+
+def read_patient(
+    tagger: Tagger, notes: Sequence[Note], *, known: PatientRecord | None = None, staff: Sequence[StaffRecord] = ()
+) -> list[Findings]:
+    """All of the pipeline that does not depend on the threshold."""
+    texts = [note.text for note in notes]
+    return add_mentions(tagger, texts, [tagger.find(text) for text in texts], known, staff)
+
+
+def budget_point(tagger: Tagger, max_leak_rate: float) -> CurvePoint:
+    """The threshold for a leak budget, with what it cost out of fold. Raises `BudgetError` if there is none."""
+    if not ENGINES[tagger.engine].trains:
+        raise BudgetError(
+            "the rule tagger cannot keep a leak budget, since its leaks were never measured on your notes; "
+            "train a tagger on annotated notes, or leave the budget out"
+        )
+    if tagger.curve is None:
+        raise BudgetError(
+            "gold was too scarce to measure this tagger's leaks, so it cannot keep a leak budget; "
+            f"train it on annotated notes of at least {FEWEST_PATIENTS} patients"
+        )
+    return tagger.curve.point_for(max_leak_rate)
+
+
+def uncertainty(tagger: Tagger, text: str) -> float:
+    """About how many mistakes the tagger expects to make in a text. Annotating the highest teaches it most."""
+    return tagger.find(text).uncertainty
+
+
+@dataclass(frozen=True, slots=True)
+class Tagging:
+    """`tag_patient` with its settings, in a form that can be sent to a worker process."""
+
+    tagger: Tagger
+    max_leak_rate: float | None = None
+    patients: Mapping[str, PatientRecord] = field(default_factory=dict)
+
+    def __call__(self, notes: Sequence[Note]) -> list[Note]:
+        # A note with no patient is its own patient, whom the table may list under the note's id.
+        known = self.patients.get(notes[0].patient or notes[0].id) if notes else None
+        return tag_patient(self.tagger, notes, max_leak_rate=self.max_leak_rate, known=known)

@@ -1,0 +1,107 @@
+"""Running long tasks side by side in child processes, so that progress is seen and cancelling is immediate."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from multiprocessing.connection import Connection, wait
+from multiprocessing.context import ForkContext, SpawnContext
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from apps.base.core.errors import ClinSynthError
+from apps.base.core.progress import Progress
+
+Task = Callable[[Progress], Any]
+
+WORKER_DIED = "a worker process was killed, most likely for want of memory; use fewer workers or a larger machine"
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def process_context() -> ForkContext | SpawnContext:
+    """Forking shares the word lists and the model with each child, but is safe on Linux only."""
+    return multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+
+
+def leave_signals_to_parent() -> None:
+    """Ctrl-C reaches the whole process group. The parent alone should report it, and then end its children."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def run_tasks(tasks: Sequence[Task], step: str, progress: Progress, workers: int | None = None) -> list[Any]:
+    """Return each task's result. Progress is the sum of the tasks' own, whose totals should be about equal."""
+    waiting = list(enumerate(tasks))
+    running: dict[Any, tuple[int, BaseProcess]] = {}
+    results: list[Any] = [None] * len(tasks)
+    done, each = [0] * len(tasks), 0
+    try:
+        while waiting or running:
+            while waiting and len(running) < (workers or available_cores()):
+                number, task = waiting.pop(0)
+                pipe, process = _start(task)
+                running[pipe] = number, process
+            for ready in wait(list(running), timeout=0.5):
+                number, process = running[ready]
+                finished, value = _receive(ready)
+                if finished:
+                    results[number], done[number] = value, each
+                    process.join()
+                    del running[ready]
+                else:
+                    done[number], each = value[0], value[1] or each
+            if each:
+                progress(step, sum(done), each * len(tasks))
+            else:
+                progress("Reading the gold notes")
+    finally:
+        for _, process in running.values():
+            process.kill()
+            process.join()
+    return results
+
+
+def _start(task: Task) -> tuple[Connection, BaseProcess]:
+    context = process_context()
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(task, theirs, ours), daemon=True)
+    process.start()
+    theirs.close()
+    return ours, process
+
+
+def _receive(pipe: Any) -> tuple[bool, Any]:
+    """Whether the task is finished, and its result or else its progress."""
+    try:
+        kind, value = pipe.recv()
+    except EOFError:
+        raise ClinSynthError(WORKER_DIED) from None
+    if kind == "error":
+        raise value
+    return kind == "result", value
+
+
+def _work(task: Task, pipe: Connection, parents_end: Connection) -> None:
+    leave_signals_to_parent()
+    parents_end.close()
+    parent = os.getppid()
+
+    def send(kind: str, value: Any) -> None:
+        try:
+            if os.getppid() != parent:
+                raise BrokenPipeError
+            pipe.send((kind, value))
+        except BrokenPipeError:  # The parent was killed, and an exception would not get through a library's C code.
+            os._exit(1)
+
+    def report(step: str, done: int = 0, total: int | None = None) -> None:
+        send("progress", (done, total))
+
+    try:
+        send("result", task(report))
+    except Exception as error:
+        send("error", error)

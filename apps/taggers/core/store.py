@@ -1,0 +1,88 @@
+"""A tagger as a folder: a versioned manifest and the engine's own files. Loading one runs no code."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from apps.base.core.errors import InputError
+from apps.base.core.outputs import atomic_folder
+from apps.corpora.core.kinds import LANGUAGES, Kind
+from apps.corpora.core.schemes import Scheme
+from apps.taggers.core.budget import LeakCurve
+from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.protocol import Tagger
+
+MANIFEST = "clinsynth-model.json"
+FORMAT_VERSION = 1
+
+
+def save(tagger: Tagger, folder: Path) -> None:
+    """Write the whole model or nothing. The folder must be new, empty, or hold a model, which is replaced."""
+    with atomic_folder(folder, replaces=MANIFEST) as staged:
+        tagger.write(staged)
+        files = sorted(path for path in staged.rglob("*") if path.is_file())
+        manifest = {
+            "version": FORMAT_VERSION,
+            "engine": tagger.engine,
+            "engine_version": tagger.version,
+            "language": tagger.language,
+            "scheme": {"name": tagger.scheme.name, "labels": list(tagger.scheme.kinds.items())},
+            "curve": tagger.curve.as_dict() if tagger.curve else None,
+            "files": {path.relative_to(staged).as_posix(): _file_checksum(path) for path in files},
+        }
+        manifest["checksum"] = _manifest_checksum(manifest)
+        (staged / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+        for path in (*files, staged / MANIFEST):
+            path.chmod(0o600)
+
+
+def load(folder: Path) -> Tagger:
+    manifest = _read_manifest(folder)
+    try:
+        engine, language = manifest["engine"], manifest["language"]
+        if engine not in ENGINES or language not in LANGUAGES:
+            raise InputError(f"needs a newer release of ClinSynth, for the engine {engine} in {language}", folder)
+        for name, checksum in manifest["files"].items():
+            if not (folder / name).is_file():
+                raise InputError("is missing from the model; copy the whole folder again", folder / name)
+            if _file_checksum(folder / name) != checksum:
+                raise InputError("is damaged (its checksum differs); copy the model again, or retrain", folder / name)
+        scheme = Scheme(manifest["scheme"]["name"], {label: Kind(kind) for label, kind in manifest["scheme"]["labels"]})
+        curve = LeakCurve.from_dict(manifest["curve"]) if manifest["curve"] else None
+        version = int(manifest["engine_version"])
+        tagger = ENGINES[engine].module.read(folder, version=version, language=language, scheme=scheme)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError("holds a model that this release of ClinSynth cannot read", folder) from error
+    tagger.curve = curve
+    return tagger
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not folder.exists():
+        raise InputError("there is no such model; `clinsynth train` makes one", folder)
+    if not path.is_file():
+        raise InputError(f"is not a model: a model is a folder that holds {MANIFEST}", folder)
+    damaged = InputError("is damaged or was edited; copy the model again, or retrain", path)
+    try:
+        manifest = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise damaged from error
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("version"), int):
+        raise damaged
+    if manifest["version"] > FORMAT_VERSION:
+        raise InputError(f"was saved by a newer release of ClinSynth (format {manifest['version']}); upgrade", folder)
+    if manifest.pop("checksum", None) != _manifest_checksum(manifest):
+        raise damaged
+    return manifest
+
+
+def _manifest_checksum(manifest: dict[str, Any]) -> str:
+    """Of the content, not the bytes, so that a change of line ends on the way does no harm."""
+    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def _file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
