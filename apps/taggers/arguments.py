@@ -60,8 +60,6 @@ def build_tagger(options: Mapping[str, Any], notice: Callable[[str], None]) -> T
 
 def build_tagging(options: Mapping[str, Any], notice: Callable[[str], None]) -> Tagging:
     """What tags one patient's notes as the options ask. A budget that cannot be kept fails here, before any work."""
-    from apps.formats.core.people import read_patients
-
     tagger, budget = build_tagger(options, notice), options["max_leak_rate"]
     if budget is not None:
         point = budget_point(tagger, budget)
@@ -71,7 +69,11 @@ def build_tagging(options: Mapping[str, Any], notice: Callable[[str], None]) -> 
             f"{point.over_scrub_rate or 0:.2%} of other words were tagged. On other notes this is unverified until "
             "they are audited."
         )
-    records = read_patients(options["patients"]) if options["patients"] else ()
+    if not options["patients"]:
+        return Tagging(tagger, budget)
+    from apps.formats.core.people import read_patients
+
+    records = read_patients(options["patients"])
     return Tagging(tagger, budget, {record.id: record for record in records})
 
 

@@ -53,7 +53,6 @@ def map_patients(
             for total, note in enumerate(notes, 1):
                 row = total, note.patient_key.encode(errors="surrogatepass"), pickle.dumps(note)
                 spool.execute("INSERT INTO notes VALUES (?, ?, ?)", row)
-                progress("Reading", total)
             progress(step, 0, total)
             for results in _run(function, _batches(spool), workers or available_cores()):
                 rows = [(at, sort_key(result) if sort_key else "", pickle.dumps(result)) for at, result in results]

@@ -66,6 +66,9 @@ class Tagging:
     patients: Mapping[str, PatientRecord] = field(default_factory=dict)
 
     def __call__(self, notes: Sequence[Note]) -> list[Note]:
-        # A note with no patient is its own patient, whom the table may list under the note's id.
-        known = self.patients.get(notes[0].patient or notes[0].id) if notes else None
+        known = self.record_of(notes[0]) if notes else None
         return tag_patient(self.tagger, notes, max_leak_rate=self.max_leak_rate, known=known)
+
+    def record_of(self, note: Note) -> PatientRecord | None:
+        # A note with no patient is its own patient, whom the table may list under the note's id.
+        return self.patients.get(note.patient or note.id)

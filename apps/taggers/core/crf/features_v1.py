@@ -12,10 +12,18 @@ from apps.taggers.core.tokens import fold
 
 Tokens = Sequence[tuple[int, int]]
 
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary|rero)?|mar(?:ch|zo)?|apr(?:il)?|mayo?|jun(?:e|io)?|jul(?:y|io)?|aug(?:ust)?|enero"
+    r"|sep(?:t|tember|tiembre)?|oct(?:ober|ubre)?|nov(?:ember|iembre)?|dec(?:ember)?|abril|agosto|diciembre)\b"
+)
+_YEAR = r"(?:19|20)\d\d"
 _PATTERNS = {
     "email": r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}",
     "url": r"(?:https?://|www\.)[^\s<>\"]{0,500}[\w/]",
-    "date": r"(?<![\d/.-])(?:\d{1,2}([/.-])\d{1,2}\1(?:\d{4}|\d\d)|\d{4}-\d\d-\d\d)(?![\d/])",
+    "date": r"(?<![\d/.-])(?:\d{1,2}([/.-])\d{1,2}\1(?:\d{4}|\d\d)|\d{4}-\d\d-\d\d)(?![\d/])"
+    rf"|(?i:\b(?=[\dadefjmnos])(?:\d\d?(?:st|nd|rd|th)?(?: de | of |[- /]){_MONTH}(?:(?:,? | del? |[-/]){_YEAR}|-\d\d)?"
+    rf"|{_MONTH}\.?(?:(?: \d\d?(?:st|nd|rd|th)?)?(?:,? | del? | del año | of |[-/]){_YEAR}| \d\d?(?:st|nd|rd|th)?))\b)",
+    "year": rf"(?<![\w.,/-]){_YEAR}(?![\w/]|[.,]\d| ?(?:mg|ml|cc|g|gr|U|UI)\b)",
     "phone": r"(?<!\d)(?:\(\d{3}\) ?\d{3}[-. ]\d{4}|\d{3}[-. ]\d{3}[-. ]\d{4}|[6-9](?:[-. ]?\d){8})(?!\d)",
 }
 _COMPILED = {name: re.compile(pattern) for name, pattern in _PATTERNS.items()}
@@ -28,6 +36,7 @@ class _Word(NamedTuple):
 
     folded: str
     shape: str
+    sort: str
     own: tuple[str, ...]
     as_previous: tuple[str, ...]
     as_next: tuple[str, ...]
@@ -35,7 +44,7 @@ class _Word(NamedTuple):
     as_second_next: tuple[str, ...]
 
 
-_EDGE = _Word("<>", "<>", (), ("-1<>",), ("+1<>",), (), ())
+_EDGE = _Word("<>", "<>", "<>", (), ("-1<>",), ("+1<>",), (), ())
 
 
 class Features:
@@ -69,6 +78,7 @@ class Features:
         return _Word(
             folded,
             shape,
+            _sort(folded, shape, classes),
             tuple(own),
             tuple(f"-1{feature}" for feature in near),
             tuple(f"+1{feature}" for feature in near),
@@ -94,6 +104,16 @@ class Features:
                 yield from ((inside, f"place={kind}|inside") for inside in range(at + 1, reached))
                 if reached < len(words):
                     yield reached, "after-place"
+
+
+def _sort(folded: str, shape: str, classes: list[str]) -> str:
+    """Between the word and its shape: "tres hermanos" and "2 hijas" are both a number and a relative."""
+    if shape in ("d1", "d2") or "number-words" in classes:
+        return "<number>"
+    for name in ("relatives", "months", "street-words", "organisation-words"):
+        if name in classes:
+            return f"<{name}>"
+    return folded if shape == "x" and ("zipf6" in classes or "zipf5" in classes) else shape
 
 
 def _shape(typed: str) -> str:
@@ -135,6 +155,9 @@ def _neighbourhoods(words: list[_Word], gaps: list[str]) -> list[list[str]]:
                 f"-1w,w={previous.folded}|{word.folded}",
                 f"w,+1w={word.folded}|{following.folded}",
                 f"+1w,+2w={following.folded}|{second_following.folded}",
+                f"sorts={previous.sort}|{word.sort}",
+                f"sorts+1={word.sort}|{following.sort}",
+                f"sorts-2={second_previous.sort}|{previous.sort}|{word.sort}",
                 f"word-1={last_word}|{word.shape}",
                 f"words-2={second_last_word}|{last_word}",
                 f"word-2={second_last_word}",
@@ -149,7 +172,7 @@ def _neighbourhoods(words: list[_Word], gaps: list[str]) -> list[list[str]]:
 def _lines(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
     """Where a token stands: in which line, field and clause, and in which other fields the same word stands."""
     line = field = clause = run = ""
-    field_start = bracket_start = -_FIELD_REACH
+    field_start = bracket_start = brand = -_FIELD_REACH
     fields_of: dict[str, dict[str, None]] = {}
     own_fields: list[tuple[int, str]] = []
     for at, word in enumerate(words):
@@ -162,6 +185,10 @@ def _lines(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
         if field and at - field_start < _FIELD_REACH:
             yield at, f"field={field}"
             yield at, f"field={field}|{min(at - field_start, 4)}|{word.shape}"
+        if at - brand < 12 and word.shape != "x":
+            yield at, f"after-brand|{word.shape}"
+        if word.folded in ("®", "tm"):
+            brand = at
         if at - bracket_start < _FIELD_REACH:
             yield at, f"bracketed|{word.shape}|{words[at - 1].shape}"
         if word.shape[0] == "X" or word.shape in ("d5", "d6", "d7", "d8", "d9"):
@@ -203,3 +230,5 @@ def _patterns(text: str, tokens: Tokens) -> Iterator[tuple[int, str]]:
         for match in pattern.finditer(text, tokens[0][0], tokens[-1][1]):
             first, stop = bisect_left(tokens, (match.start(), 0)), bisect_left(tokens, (match.end(), 0))
             yield from ((at, f"{name}|{'first' if at == first else 'inside'}") for at in range(first, stop))
+            if stop < len(tokens):
+                yield stop, f"after-{name}"
