@@ -50,6 +50,8 @@ class Checker:
         count = "INSERT INTO texts VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count"
         (nth,) = self._database.execute(count, (digest,)).fetchone()
         note_id = self._name(draft.id, "note id", LONGEST_ID) if draft.id else _made_id(digest, patient, nth)
+        if draft.id_may_repeat and self._database.execute("SELECT 1 FROM ids WHERE id = ?", (note_id,)).fetchone():
+            note_id = note_id + _made_id(digest, patient, nth).removeprefix("note")
         if self._is_repeat(note_id, digest, hash((patient, spans))):
             return None
         report = self._report

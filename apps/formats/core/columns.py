@@ -6,31 +6,117 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 # Each role's names as `plain` gives them, best first.
-SURE_TEXT = (
-    "text notetext reporttext documenttext doctext notebody notecontent notetxt clinicalnote clinicaltext notetextfull "
-    "fulltext rawtext freetext plaintext textbody texto textonota textoclinico texte"
-).split()
-LIKELY_TEXT = (
-    "note notes clinicalnotes body content contents report document narrative transcription transcript letter "
-    "dischargesummary progressnote txt nota notas notaclinica informe contenido"
-).split()
+SURE_TEXT = [
+    "text",
+    "notetext",
+    "reporttext",
+    "documenttext",
+    "doctext",
+    "notebody",
+    "notecontent",
+    "notetxt",
+    "clinicalnote",
+    "clinicaltext",
+    "notetextfull",
+    "fulltext",
+    "rawtext",
+    "freetext",
+    "plaintext",
+    "textbody",
+    "texto",
+    "textonota",
+    "textoclinico",
+    "texte",
+]
+LIKELY_TEXT = [
+    "note",
+    "notes",
+    "clinicalnotes",
+    "body",
+    "content",
+    "contents",
+    "report",
+    "document",
+    "narrative",
+    "transcription",
+    "transcript",
+    "letter",
+    "dischargesummary",
+    "progressnote",
+    "txt",
+    "nota",
+    "notas",
+    "notaclinica",
+    "informe",
+    "contenido",
+]
 NOTE_ROLES = {
     "text": [*SURE_TEXT, *LIKELY_TEXT],
-    "id": (
-        "noteid id documentid docid reportid notekey clinicalnotekey noteidentifier notenumber noteno notenum textid "
-        "idnota notaid iddocumento idinforme rowid recordid uid uuid filename"
-    ).split(),
-    "patient": (
-        "patient patientid personid patid subjectid ptid patientkey patientdurablekey patientnum patientnumber "
-        "patientno patientidentifier mrn patmrnid patientmrn patmrn medicalrecordnumber empi memberid paciente "
-        "idpaciente pacienteid nhc nhsnumber"
-    ).split(),
-    "line": "line lineno linenum linenumber linenbr noteline linea".split(),
-    "version": "version noteversion versionnumber versionno versionnum revision contactnum contactdatereal notecsnid".split(),
+    "id": [
+        "noteid",
+        "id",
+        "documentid",
+        "docid",
+        "reportid",
+        "notekey",
+        "clinicalnotekey",
+        "noteidentifier",
+        "notenumber",
+        "noteno",
+        "notenum",
+        "textid",
+        "idnota",
+        "notaid",
+        "iddocumento",
+        "idinforme",
+        "rowid",
+        "recordid",
+        "uid",
+        "uuid",
+        "filename",
+    ],
+    "patient": [
+        "patient",
+        "patientid",
+        "personid",
+        "patid",
+        "subjectid",
+        "ptid",
+        "patientkey",
+        "patientdurablekey",
+        "patientnum",
+        "patientnumber",
+        "patientno",
+        "patientidentifier",
+        "mrn",
+        "patmrnid",
+        "patientmrn",
+        "patmrn",
+        "medicalrecordnumber",
+        "empi",
+        "memberid",
+        "paciente",
+        "idpaciente",
+        "pacienteid",
+        "nhc",
+        "nhsnumber",
+    ],
+    "line": ["line", "lineno", "linenum", "linenumber", "linenbr", "noteline", "linea"],
+    "version": [
+        "version",
+        "noteversion",
+        "versionnumber",
+        "versionno",
+        "versionnum",
+        "revision",
+        "contactnum",
+        "contactdatereal",
+        "notecsnid",
+    ],
     "spans": ["spans"],
 }
 # These name a note only if no two rows share a value.
-LIKELY_ID = "encounterid visitid caseid accession accessionnumber".split()
+LIKELY_ID = ["encounterid", "visitid", "caseid", "accession", "accessionnumber"]
 
 
 @lru_cache(maxsize=4096)

@@ -10,9 +10,10 @@ from apps.base.core.progress import Progress
 from apps.corpora.core.notes import Span
 from apps.formats.core.decoding import Decoded
 from apps.formats.core.limits import Limits
+from apps.formats.core.listing import Listing
 from apps.formats.core.options import ReadOptions
 from apps.formats.core.report import ReadReport
-from apps.formats.core.sources import Listing, Source
+from apps.formats.core.sources import Source
 
 
 class NothingToReadError(InputError):
@@ -30,6 +31,7 @@ class Draft:
     meta: dict[str, Any] = field(default_factory=dict)
     line: int | None = None
     file: str | None = None  # Where that is not the file being read.
+    id_may_repeat: bool = False  # The id is an encounter's, which may turn out to have more notes than one.
 
 
 @dataclass

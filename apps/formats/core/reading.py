@@ -12,23 +12,33 @@ from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.notes import Note
 from apps.formats.core.checking import checking
 from apps.formats.core.context import Context, Draft, NothingToReadError
-from apps.formats.core.detection import detect
+from apps.formats.core.detection import detect, fits
 from apps.formats.core.limits import Limits
+from apps.formats.core.listing import list_files
 from apps.formats.core.names import TITLES, format_named
 from apps.formats.core.options import ReadOptions
-from apps.formats.core.readers import brat, json_files, text
-from apps.formats.core.report import ReadReport
-from apps.formats.core.sources import PAPERWORK, Source, list_files
+from apps.formats.core.readers import brat, conll, i2b2, json_files, physionet, table_notes, text, uima
+from apps.formats.core.report import ReadReport, Tally
+from apps.formats.core.sources import PAPERWORK, Source
+from apps.formats.core.tables.opening import OPENERS
 
 __all__ = ["READERS", "TITLES", "Limits", "Preview", "ReadOptions", "ReadReport", "preview", "read_notes"]
 
 READERS: dict[str, Callable[[Source, Context], Iterator[Draft]]] = {
-    "jsonl": json_files.read,
+    **dict.fromkeys(("jsonl", "doccano", "prodigy", "label-studio", "mat-json", "uima-json", "fhir"), json_files.read),
+    **dict.fromkeys(OPENERS, table_notes.read),
     "text": text.read,
+    "markup": text.read,
     "brat": brat.read,
+    "i2b2-2006": i2b2.read_2006,
+    "i2b2-2014": i2b2.read_2014,
+    "physionet": physionet.read,
+    "conll": conll.read,
+    "uima-xmi": uima.read_xmi,
 }
 
 _DEFAULTS = ReadOptions()
+_SKIPPED = "Files that hold no notes, skipped"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,39 +82,53 @@ def _read(
 
 
 def _drafts(context: Context, forced: str | None) -> Iterator[tuple[Source, Draft]]:
-    files, found = context.files, False
+    files, report = context.files, context.report
+    known = table_notes.header_names(context.options)
     refusal: NothingToReadError | None = None
     for source in files:
         done = context.done
         try:
-            for draft in _file_drafts(source, context, forced):
-                found = True
-                yield source, draft
+            if files.is_one_file or _may_hold_notes(source, context, forced):
+                context.format = forced or detect(source, context, known)
+                yield from _file_drafts(source, context)
         except NothingToReadError as error:
             refusal = refusal or error
-            context.notice("Files that hold no notes, skipped", source)
+            report.tally.add(_SKIPPED, f"{source.name}: {error.cause.partition(';')[0]}")
         context.done = done + source.size
         context.advance()
-    if not found:
-        raise refusal or InputError("holds no notes", files.name or "the input")
+    if report.formats:
+        return
+    if report.columns and not context.may_guess:  # No table had a text column by name, so they are no side tables.
+        context.may_guess, context.done, report.tally = True, 0, Tally()
+        yield from _drafts(context, forced)
+        return
+    raise refusal or InputError("is empty: it holds no notes", files.name or "the input")
 
 
-def _file_drafts(source: Source, context: Context, forced: str | None) -> Iterator[Draft]:
+def _may_hold_notes(source: Source, context: Context, forced: str | None) -> bool:
     files = context.files
-    if not files.is_one_file:
-        if source.suffix == ".phrase" or (source.suffix == ".ann" and files.beside(source, ".txt")):
-            return
-        if PAPERWORK.fullmatch(posixpath.basename(source.path)) and not files.beside(source, ".ann"):
-            context.notice("Files that hold no notes, skipped", source)
-            return
-    context.format = forced or detect(source, context)
+    if source.suffix == ".phrase" or (source.suffix == ".ann" and files.beside(source, ".txt")):
+        return False
+    if source.suffix == ".conf":  # brat's own.
+        return False
+    if uima.is_superseded(source, context):
+        context.report.tally.add("Other copies of documents in an INCEpTION project, skipped")
+        return False
+    paperwork = PAPERWORK.fullmatch(posixpath.basename(source.path)) and not files.beside(source, ".ann")
+    if paperwork or (forced and not fits(source, forced)):
+        context.notice(_SKIPPED, source)
+        return False
+    return True
+
+
+def _file_drafts(source: Source, context: Context) -> Iterator[tuple[Source, Draft]]:
     found = False
     try:
         for draft in READERS[context.format](source, context):
             if not found:
                 context.report.formats[context.format] += 1
                 found = True
-            yield draft
+            yield source, draft
     except NothingToReadError as error:
         if found:
             raise InputError(error.cause, error.file, error.line) from None

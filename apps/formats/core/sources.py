@@ -1,25 +1,20 @@
-"""The files of an input, whether it is one file, a folder or a zip. The list of them is kept on disk."""
+"""One file of an input, wherever it lies."""
 
 import io
-import os
 import posixpath
 import re
 import shutil
-import sqlite3
 import tempfile
-import unicodedata
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
-from urllib.parse import unquote
+from typing import IO
 
 from apps.base.core.errors import InputError
 from apps.formats.core import archives
 from apps.formats.core.archives import Member
-from apps.formats.core.limits import MB, Limits
-from apps.formats.core.scratch import scratch
+from apps.formats.core.limits import Limits
 
 # Files that lie beside notes and are none.
 PAPERWORK = re.compile(
@@ -28,17 +23,7 @@ PAPERWORK = re.compile(
     re.IGNORECASE,
 )
 
-_SCHEMA = """
-CREATE TABLE files (rank, path, folder, stem, suffix, disk, offset, packed, size, method, crc);
-CREATE INDEX by_stem ON files (stem, folder);
-CREATE INDEX by_suffix ON files (suffix, folder);
-"""
-_SELECT = "SELECT path, disk, offset, packed, size, method, crc FROM files"
-_LITTER = re.compile(r"(^|/)(\.|__MACOSX(/|$)|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 _SUFFIX = re.compile(r"(?:\.txt(?=\.(?:json|xmi|xml)))?(\.[a-z][a-z0-9]{1,7})?(?:\.gz)?$", re.IGNORECASE)
-_ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
-_DEEPEST_ZIP = 3
-_COMPANIONS = (".ann", ".phrase")
 
 
 def split_name(file_name: str) -> tuple[str, str]:
@@ -81,180 +66,13 @@ class Source:
             raise InputError("cannot be read: permission denied", self.name) from error
 
     @contextmanager
-    def open_seekable(self) -> Iterator[IO[bytes]]:
+    def unpacked(self) -> Iterator["Source"]:
+        """The same file by itself on disk, for formats that are not read from start to end."""
         with self.open() as file:
             if not self.member and file.seekable():
-                yield file
+                yield self
                 return
-            with tempfile.TemporaryFile() as copy:
+            with tempfile.NamedTemporaryFile() as copy:
                 shutil.copyfileobj(file, copy)
-                copy.seek(0)
-                yield copy
-
-
-class Listing:
-    """Every file of an input, in the order of their names."""
-
-    def __init__(self, database: sqlite3.Connection, stack: ExitStack, name: str, limits: Limits) -> None:
-        self._database, self._stack, self.name, self._limits = database, stack, name, limits
-        self._files = self._packed = self._unpacked = 0
-        self._copies: Path | None = None
-        self._single: Source | None = None
-        self.size = 0
-
-    @property
-    def is_one_file(self) -> bool:
-        return self._single is not None
-
-    def __iter__(self) -> Iterator[Source]:
-        if self._single:
-            return iter([self._single])
-        return map(self._source, self._database.execute(f"{_SELECT} ORDER BY rank, path"))
-
-    def beside(self, source: Source, suffix: str, stem: str | None = None) -> Source | None:
-        """The file in the same folder with this suffix, and with the same stem or the one given."""
-        stem = source.stem if stem is None else stem
-        if self._single:
-            names = (f"{stem}{suffix}", f"{stem}{suffix.upper()}")
-            return next((self._neighbour(name) for name in names if (source.disk.parent / name).is_file()), None)
-        query = f"{_SELECT} INDEXED BY by_stem WHERE stem = ? AND folder = ? AND suffix = ?"
-        row = self._database.execute(query, (stem, posixpath.dirname(source.path), suffix)).fetchone()
-        return self._source(row) if row else None
-
-    def all_beside(self, source: Source, suffix: str) -> list[Source]:
-        if self._single:
-            return [self._neighbour(path.name) for path in sorted(source.disk.parent.glob(f"*{suffix}"))]
-        query = f"{_SELECT} WHERE suffix = ? AND folder = ?"
-        return [self._source(row) for row in self._database.execute(query, (suffix, posixpath.dirname(source.path)))]
-
-    def note_id(self, source: Source) -> str:
-        """The file's stem, with as much of its path as tells it from other files of that stem."""
-        namesakes = self._database.execute("SELECT low, high FROM namesakes WHERE stem = ?", (source.stem,)).fetchone()
-        if not namesakes:
-            return unquote(source.stem)  # Our writers escape what a file's name cannot hold.
-        shared = posixpath.commonpath([f"/{folder}" for folder in namesakes])
-        folder = posixpath.relpath(f"/{posixpath.dirname(source.path)}", shared)
-        if namesakes[0] == namesakes[1]:
-            return posixpath.basename(source.path)
-        return source.stem if folder == "." else f"{folder}/{source.stem}"
-
-    def fill(self, path: Path) -> None:
-        if path.is_dir():
-            self._add_folder(path, "", {path.resolve()})
-        else:
-            if not path.is_file():  # A pipe can be read only once.
-                with path.open("rb") as pipe:
-                    path = self._copy(pipe)
-            source = Source(self.name, _clean(Path(self.name).name), path.stat().st_size, path, None, self._limits)
-            self._count(packed=source.size)
-            if _is_zip(source):
-                self._add_zip(path, "", self.name, 1)
-            else:
-                self._single, self.size = source, source.size
-        self._database.executescript(
-            f"""CREATE TABLE namesakes AS SELECT stem, min(folder) AS low, max(folder) AS high FROM files
-            WHERE suffix NOT IN {_COMPANIONS} GROUP BY stem HAVING count(*) > 1;
-            CREATE INDEX namesakes_by_stem ON namesakes (stem);"""
-        )
-
-    def _add_folder(self, folder: Path, prefix: str, above: set[Path]) -> None:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                path, disk = prefix + _clean(entry.name), Path(entry.path)
-                if _LITTER.search(entry.name):
-                    continue
-                if entry.is_dir():
-                    if (real := disk.resolve()) not in above:
-                        self._add_folder(disk, f"{path}/", {*above, real})
-                elif entry.is_file():
-                    self._count(packed=entry.stat().st_size)
-                    self._add(Source(self._named(path), path, entry.stat().st_size, disk, None, self._limits), 0)
-
-    def _add_zip(self, archive: Path, prefix: str, name: str, depth: int) -> None:
-        if depth > _DEEPEST_ZIP:
-            raise InputError(f"archives are nested more than {_DEEPEST_ZIP} deep; unpack them first", name)
-        with archive.open("rb") as file:
-            for inner, member in archives.members(file, name):
-                self._count(unpacked=member.size)
-                if not _LITTER.search(inner):
-                    path = prefix + _clean(inner)
-                    self._add(Source(self._named(path), path, member.size, archive, member, self._limits), depth)
-
-    def _add(self, source: Source, depth: int) -> None:
-        stem, suffix = split_name(posixpath.basename(source.path))
-        if suffix in (".zip", "") and _is_zip(source):
-            archive = source.disk
-            if source.member:
-                with source.open() as file:
-                    archive = self._copy(file)
-            self._add_zip(archive, f"{source.path}/", source.name, depth + 1)
-            return
-        rank = re.sub(r"\d+", lambda digits: digits[0].zfill(12), source.path.lower())  # So that 2 comes before 10.
-        where = source.member or (None, None, source.size, None, None)
-        row = (rank, source.path, posixpath.dirname(source.path), stem, suffix, os.fsencode(source.disk), *where)
-        self._database.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        self.size += source.size
-
-    def _count(self, packed: int = 0, unpacked: int = 0) -> None:
-        self._files += 1
-        self._packed += packed
-        self._unpacked += unpacked
-        limits = self._limits
-        fault = limits.unpacking_fault(self._packed, self._unpacked)
-        if self._packed > limits.upload_bytes:
-            fault = limits.upload_too_large
-        if self._files > limits.max_files:
-            fault = f"holds more than the limit of {limits.max_files:,.0f} files (CLINSYNTH_MAX_FILES)"
-        if fault:
-            raise InputError(fault, self.name or "the input")
-
-    def _copy(self, file: IO[bytes]) -> Path:
-        self._copies = self._copies or Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
-        path = self._copies / str(self._files)
-        with path.open("wb") as copy:
-            while block := file.read(MB):
-                if copy.tell() > self._limits.upload_bytes:
-                    raise InputError(self._limits.upload_too_large, self.name)
-                copy.write(block)
-        return path
-
-    def _named(self, path: str) -> str:
-        return posixpath.join(self.name, path)
-
-    def _neighbour(self, name: str) -> Source:
-        assert self._single
-        disk = self._single.disk.parent / name
-        return Source(str(Path(self.name).with_name(name)), name, disk.stat().st_size, disk, None, self._limits)
-
-    def _source(self, row: tuple[Any, ...]) -> Source:
-        path, disk, *where = row
-        member = None if where[0] is None else Member(*where)
-        return Source(self._named(path), path, where[2], Path(os.fsdecode(disk)), member, self._limits)
-
-
-@contextmanager
-def list_files(path: Path, name: str | None, limits: Limits) -> Iterator[Listing]:
-    name = _clean(str(path) if name is None or (not name and not path.is_dir()) else name)
-    if not path.exists():
-        raise InputError("no such file or folder", name)
-    with scratch(_SCHEMA) as database, ExitStack() as stack:
-        listing = Listing(database, stack, name, limits)
-        listing.fill(path)
-        yield listing
-
-
-def _clean(name: str) -> str:
-    """A name that can be stored and shown, and is the same whichever system wrote it: a Mac decomposes accents."""
-    if name.isascii() and name.isprintable():
-        return name
-    name = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    return re.sub(r"[\x00-\x1f\x7f]", "_", unicodedata.normalize("NFC", name))
-
-
-def _is_zip(source: Source) -> bool:
-    """A workbook or a Word document is a zip too, but is one file."""
-    with source.open() as file:
-        if not file.read(4).startswith(_ZIP_MARKS):
-            return False
-    with source.open_seekable() as file:
-        return not any(path in ("[Content_Types].xml", "mimetype") for path, _ in archives.members(file, source.name))
+                copy.flush()
+                yield replace(self, disk=Path(copy.name), member=None, size=copy.tell())

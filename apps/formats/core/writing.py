@@ -4,25 +4,42 @@ import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from apps.base.core.outputs import atomic_file, atomic_folder
 from apps.corpora.core.notes import Note
 from apps.formats.core.names import TITLES, format_named
 from apps.formats.core.report import Tally
-from apps.formats.core.writers import brat, jsonl
+from apps.formats.core.writers import brat, conll, delimited, excel, fhir, i2b2, jsonl, label_studio, mat, parquet
 from apps.formats.core.writers.protocol import WriteOptions, Writer
 
 __all__ = ["WRITERS", "WriteOptions", "Writer", "write_notes"]
 
 WRITERS = {
     "jsonl": Writer(TITLES["jsonl"], ".jsonl", jsonl.write),
-    "text": Writer(TITLES["text"], ".zip", brat.write_text, True, ("patients", "spans", "metadata")),
-    "brat": Writer(TITLES["brat"], ".zip", brat.write, True, ("patients", "metadata", "scores")),
+    "csv": Writer("CSV", ".csv", delimited.write_csv, caveat="Metadata becomes text."),
+    "tsv": Writer("TSV", ".tsv", delimited.write_tsv, caveat="Metadata becomes text."),
+    "xlsx": Writer("Excel", ".xlsx", excel.write, caveat="A long note continues in further columns."),
+    "parquet": Writer("Parquet", ".parquet", parquet.write, caveat="Nested metadata becomes text."),
+    "text": Writer("Plain text", ".zip", brat.write_text, True, ("patients", "spans", "metadata")),
+    "brat": Writer("brat", ".zip", brat.write, True, ("patients", "metadata", "scores")),
+    "i2b2-2014": Writer(
+        "i2b2 2014 XML", ".zip", i2b2.write, True, ("metadata", "scores"), "Control characters become spaces."
+    ),
+    "mat-json": Writer("MAT-JSON", ".zip", mat.write, True, ("scores",)),
+    "conll": Writer("CoNLL", ".conll", conll.write, False, ("metadata", "scores"), "Spans cannot overlap."),
+    "label-studio": Writer("Label Studio", ".json", label_studio.write),
+    "fhir": Writer("FHIR", ".ndjson", fhir.write, False, ("spans",)),
 }
 
 _DEFAULTS = WriteOptions()
+_HELD: dict[str, tuple[str, Callable[[Note], int]]] = {
+    "patients": ("Notes whose patient was", lambda note: note.patient is not None),
+    "metadata": ("Notes whose metadata was", lambda note: bool(note.meta)),
+    "spans": ("Spans", lambda note: len(note.spans or ())),
+    "scores": ("Scores", lambda note: sum(span.score is not None for span in note.spans or ())),
+}
 
 
 def write_notes(notes: Iterable[Note], format: str, path: Path, options: WriteOptions = _DEFAULTS) -> list[str]:
@@ -44,15 +61,8 @@ def write_notes(notes: Iterable[Note], format: str, path: Path, options: WriteOp
 def _counting_losses(notes: Iterable[Note], writer: Writer, dropped: Tally) -> Iterator[Note]:
     for note in notes:
         for what in writer.cannot_hold:
-            if what == "spans":
-                dropped.add(f"Spans dropped, as the {writer.title} format holds none", count=len(note.spans or ()))
-            elif what == "scores":
-                scored = sum(span.score is not None for span in note.spans or ())
-                dropped.add(f"Scores dropped, as the {writer.title} format holds none", count=scored)
-            elif note.meta if what == "metadata" else note.patient is not None:
-                dropped.add(
-                    f"Notes whose {what.removesuffix('s')} was dropped, as the {writer.title} format holds no {what}"
-                )
+            things, count = _HELD[what]
+            dropped.add(f"{writer.title} holds no {what}. {things} dropped", count=count(note))
         yield note
 
 

@@ -12,7 +12,7 @@ from apps.formats.core.readers.span_lists import DOCCANO, looks_like_spans, mark
 from apps.formats.core.sources import Source
 
 _ROLES = {role: NOTE_ROLES[role] for role in ("text", "id", "patient", "spans")}
-_SPAN_KEYS = frozenset({"label", "labels", "entities", "annotations", "ents", "ner", "phi"})
+SPAN_KEYS = frozenset({"label", "labels", "entities", "annotations", "ents", "ner", "phi"})
 _TOOL_KEYS = {
     "prodigy": frozenset({"tokens", "answer", "relations"}),
     "doccano": frozenset({"relations", "comments", "annotationapprover"}),
@@ -54,7 +54,7 @@ def fields_of(record: dict[str, Any], context: Context, source: Source, line: in
     text = record[chosen["text"]]
     if not isinstance(text, str):
         raise InputError(f'"{chosen["text"]}" must be a string')
-    return Draft(text, _name(names["id"], "id"), _name(names["patient"], "patient"), None, meta, line), chosen
+    return Draft(text, name_of(names["id"], "id"), name_of(names["patient"], "patient"), None, meta, line), chosen
 
 
 def _take_from_meta(names: dict[str, Any], meta: dict[str, Any], chosen: dict[str, str], context: Context) -> None:
@@ -67,7 +67,7 @@ def _take_from_meta(names: dict[str, Any], meta: dict[str, Any], chosen: dict[st
             names[role] = meta.get(key or "")
 
 
-def _name(value: Any, role: str) -> str | None:
+def name_of(value: Any, role: str) -> str | None:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool | list | dict):
@@ -99,7 +99,7 @@ def draft(record: dict[str, Any], context: Context, source: Source, line: int) -
 
 
 def _span_key(record: dict[str, Any]) -> str | None:
-    keys = [key for key, value in record.items() if key.lower() in _SPAN_KEYS and isinstance(value, list)]
+    keys = [key for key, value in record.items() if key.lower() in SPAN_KEYS and isinstance(value, list)]
     return next((key for key in keys if looks_like_spans(record[key])), None) or next(
         (k for k in keys if not record[k]), None
     )
