@@ -128,14 +128,12 @@ class Checker:
         if wanted is not None:
             folded = {name.casefold() for name in wanted}
             meta = {key: value for key, value in meta.items() if key.casefold() in folded}
-        meta = self._plain(meta, 0)
+        meta = dict(self._plain(meta, 0))
         for key in [key for key in meta if key.lower() == "shift_days" and meta[key] is not None]:
-            days = re.fullmatch(r"\s*([-+]?\d{1,6})(\.0*)?\s*", str(meta[key]).replace("\u2212", "-"))
-            if not days:
-                raise InputError("shift_days must be a whole number of days")
+            days = whole_days(meta[key])
             if key != "shift_days":
                 del meta[key]
-            meta["shift_days"] = int(days[1])
+            meta["shift_days"] = days
         return meta
 
     def _plain(self, value: Any, depth: int) -> Any:
@@ -172,6 +170,13 @@ class Checker:
 def checking(context: Context) -> Iterator[Checker]:
     with scratch(_SCHEMA) as database:
         yield Checker(context, database)
+
+
+def whole_days(value: Any) -> int:
+    days = re.fullmatch(r"\s*([-+]?\d{1,6})([.,]0{0,2})?\s*", str(value).replace("\u2212", "-"))
+    if not days:
+        raise InputError("a date shift (shift_days) must be a whole number of days")
+    return int(days[1])
 
 
 def _encodes(text: str) -> bool:

@@ -53,7 +53,7 @@ class Context:
         self.progress("Reading", min(self.done, self.files.size), self.files.size)
 
     def notice(self, what: str, source: Source | None = None, line: int | None = None) -> None:
-        self.report.tally.add(what, source and place(source.name, line))
+        self.report.tally.add(what, place(source.name, line) if source else None)
 
     @contextmanager
     def decoded(self, source: Source) -> Iterator[Decoded]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection
 
+from apps.base.core.errors import InputError
 from apps.formats.core.columns import NOTE_ROLES, SURE_TEXT, plain
 from apps.formats.core.context import Context, NothingToReadError
 from apps.formats.core.decoding import BLOCK, Decoded, evident_codec, split_lines
@@ -61,7 +62,7 @@ def detect(source: Source, context: Context, known: Collection[str]) -> str:
     if _BY_SUFFIX.get(source.suffix) in (None, "jsonl") and _is_table(chunk, known, context):
         return "csv"
     if source.suffix in (".xlsx", ".parquet", ".zip"):
-        raise NothingToReadError(f"is damaged, or is no {source.suffix} file", source.name)
+        raise InputError(f"is damaged, or is no {source.suffix} file", source.name)
     return _BY_SUFFIX.get(source.suffix, "text")
 
 
@@ -91,7 +92,10 @@ def _binary_format(source: Source, context: Context) -> str | None:
         and not evident_codec(head)
         and len(_CONTROL.findall(head)) > max(len(head) / 20, 3)
     ):
-        raise NothingToReadError("is not text, nor any format that holds notes", source.name)
+        error = (
+            InputError if source.suffix in (*_BY_SUFFIX, ".txt", ".xlsx", ".parquet", ".zip") else NothingToReadError
+        )
+        raise error("is damaged, or is not text nor any format that holds notes", source.name)
     return None
 
 

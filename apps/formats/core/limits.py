@@ -53,7 +53,7 @@ class Limits:
     def unpacking_fault(self, packed: int, unpacked: int) -> str | None:
         """Why an archive of these sizes is refused. Small ones may have any ratio, as repetitive notes pack well."""
         if unpacked > self.max_unpacked_mb * MB:
-            return f"unpacks to more than the limit of {self.max_unpacked_mb:g} MB (CLINSYNTH_MAX_UNPACKED_MB)"
+            return f"unpacks past the limit of {self.max_unpacked_mb:g} MB (CLINSYNTH_MAX_UNPACKED_MB)"
         if unpacked > max(32 * MB, packed * self.max_unpack_ratio):
-            return f"unpacks to more than the limit of {self.max_unpack_ratio:g} times its size (CLINSYNTH_MAX_UNPACK_RATIO)"
+            return f"unpacks past the limit of {self.max_unpack_ratio:g} times its size (CLINSYNTH_MAX_UNPACK_RATIO)"
         return None

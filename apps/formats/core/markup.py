@@ -106,7 +106,7 @@ def _from_rtf(body: str, source: Source, line: int | None) -> str:
     from striprtf.striprtf import rtf_to_text
 
     try:
-        text: str = rtf_to_text(body)
+        text: str = rtf_to_text(body)  # type: ignore[no-untyped-call]
         # RTF escapes an emoji as two UTF-16 units.
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     except (ValueError, LookupError, TypeError, OverflowError):

@@ -73,7 +73,7 @@ def read_2014(source: Source, context: Context) -> Iterator[Draft]:
 def _parsed(content: str, source: Source) -> tuple[Node, str]:
     (root,) = elements([content], source, bool)
     text = root.child("text")
-    if text is None:
+    if text is None or not (text.content or root.tag in ("deidi2b2", "meddocan")):
         raise NothingToReadError("is XML, but neither i2b2's, MEDDOCAN's nor UIMA's: it has no TEXT", source.name)
     return root, text.text
 

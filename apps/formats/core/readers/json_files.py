@@ -1,7 +1,8 @@
 """JSON files. Each record's shape tells which tool wrote it."""
 
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 from apps.base.core.errors import InputError
@@ -30,7 +31,15 @@ def read(source: Source, context: Context) -> Iterator[Draft]:
                 try:
                     yield _draft(record, context, source, line, first=not number)
                 except InputError as error:
-                    raise type(error)(error.cause, source.name, line) from None
+                    # A file of notes whose first line is broken must not pass for a file of something else.
+                    foreign = isinstance(error, NothingToReadError) and not _has_notes(islice(records, 20))
+                    raise (NothingToReadError if foreign else InputError)(error.cause, source.name, line) from None
+
+
+def _has_notes(records: Iterator[tuple[int, Any]]) -> bool:
+    with suppress(InputError):
+        return any(isinstance(record, dict) and first_named(record, NOTE_ROLES["text"]) for _, record in records)
+    return True
 
 
 def _has_many_rows_a_note(record: dict[str, Any], context: Context) -> bool:

@@ -121,8 +121,10 @@ class _Workbook:
             text = shared.decode(errors="surrogatepass")
         elif kind == "n":
             return self._number(stored, self._formats.get(cell.attributes.get("s", "0"), ""))
+        elif kind == "b":
+            return stored in ("1", "true")
         else:
-            text = stored in ("1", "true") if kind == "b" else _unescaped(stored)
+            text = _unescaped(stored)
         # The apostrophe that keeps a cell as text is a style in Excel.
         return None if text in NULLS and self._formats.get(cell.attributes.get("s", "0")) != "'" else text
 

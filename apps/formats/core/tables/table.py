@@ -116,7 +116,7 @@ def _rows(
             context.notice("Repeated headers, rules and row counts, skipped", source, line)
             continue
         if len(cells) > len(columns) and filled(cells[len(columns) :]):
-            cause = f"the row has {len(cells)} cells and the header {len(columns)}; a cell with the delimiter in it needs quotes"
+            cause = f"the row has {len(cells)} cells, not {len(columns)}; a cell with the delimiter in it needs quotes"
             raise InputError(cause, source.name, line)
         row = dict(zip(columns, cells, strict=False))
         for column, start in continued:
