@@ -1,0 +1,164 @@
+"""Dates, and ages over 89. Bare years and younger ages are no identifiers under Safe Harbor."""
+
+import re
+from collections.abc import Iterator
+
+from apps.corpora.core.kinds import Kind
+from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, has_unit, words_before
+
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?!\d)(?i:st|nd|rd|th)?"
+_ORDINAL = (
+    r"(?i:(?:twenty|thirty)[- ])?(?i:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf)th"
+    r"|(?:thir|four|fif|six|seven|eigh|nine)teenth|twentieth|thirtieth)\b"
+)
+_YEAR = r"(?:19|20)\d\d(?!\d)"
+_SPACE = r"(?:[ \t\xa0]{1,3}|[ \t]?\r?\n[ \t]{0,8})"
+_MONTH = re.compile(
+    r"(?i)(?<![^\W\d_])(?=[adefjmnos])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+    r"|enero|febrero|marzo|abril|mayo|junio|julio|agosto|sep?tiembre|octubre|noviembre|diciembre)(?![^\W\d_])"
+)
+_DAY_BEFORE = re.compile(
+    rf"(?:(?<![\d.,/:])(?:{_DAY} ?[-–] ?)?{_DAY}(?:{_SPACE}(?:(?:day )?of |de )?|[-/.])?|\b{_ORDINAL} of )$"
+)
+_DAY_AFTER = re.compile(
+    rf"(?:\.?{_SPACE}?(?:the )?|[-/]){_DAY}(?:[-–]{_DAY}(?![-/]))?(?![^\W_]|[:.]\d)| (?:the )?{_ORDINAL}"
+)
+_YEAR_AFTER = re.compile(rf"\.?,?(?:{_SPACE}(?:of |del? )?|[-/])?(?:{_YEAR}|['’]\d\d(?!\d))")
+_SHORT_YEAR = re.compile(r"(?:[-/.]|,? )?\d\d(?![^\W_]|[:./-]\d)")
+# Months that are also words, names or shorthand: may, march, DEC for decreased, MAR for the medication record.
+_AMBIGUOUS = frozenset({"may", "march", "mar", "dec", "oct", "aug", "sep", "mayo", "julio"})
+_ALSO_NAMES = frozenset({"april", "may", "june", "august", "march", "jan"})
+_BEFORE_MONTH = frozenset({"in", "since", "until", "till", "last", "next", "this", "early", "late", "mid", "during"})
+_BEFORE_DATE = frozenset({"on", "since", "until", "dated", "date", "dob", "dos", "lmp", "edd", "edc", "due", "thru"})
+_EVENTS = frozenset({"admitted", "discharged", "seen", "born", "died", "from", "through", "for", "in", "of", "by"})
+
+_NUMERIC = re.compile(r"(?<!\d)(?<!\d\.)(\d{1,4})([-/.–\\])(\d{1,4})(?:\2(\d{1,4}))?(?!\d)")
+_SCALE_AFTER = re.compile(
+    r"(?i) ?(?:pain|strength|murmur|systolic|diastolic|holosystolic|sem|of|scale|power|in severity|bilaterally|ns"
+    r"|normal saline|vision|nodes|cores|bottles|reflexes|pulses|peep|fio2)\b"
+)
+_SCALES = frozenset({"pain", "strength", "score", "rated", "cpap", "bipap", "psv", "ps", "apgar", "apgars", "grade"})
+
+_OLD = r"(?P<age>(?<![\d.,/])(?:9\d|1[01]\d)(?:\.\d)?(?!\d)|\b(?:ninety|(?:one[- ])?hundred(?: and)?)(?:[- ](?:{}))?\b)"
+_OLD = _OLD.format("one|two|three|four|five|six|seven|eight|nine|ten")
+_AGE = re.compile(rf"(?i)(?=[19noh]){_OLD}")
+_AFTER_AGE = re.compile(
+    r"(?i)\s?[-–]?\s?(?:(?:years?|yrs?|y)\.?\s?[-–]?\s?(?:old|of age|young|male|female|man|woman)\b|y[./ ]?o[mf]?\b|años\b)"
+    r"|(?:th|st|nd|rd) birthday"
+)
+_BEFORE_AGE = re.compile(r"(?i)\b(?:age[ds]?(?: of| is| was)?|edad|turned|turns|turning|lived to(?: be)?)[\s:=]{0,4}$")
+_PERSON_IS = re.compile(r"(?i)\b(?:(?:s?he|patient|who|mother|father) (?:is|was)(?: now)?|(?:died|passed away) at) $")
+_AGE_AND_SEX = re.compile(r" ?[MF]\b(?:,| w/| with| who| p/w| presents| presenting| s/p| h/o| hx)")
+_DECADE = re.compile(r"(?i)\b(?:his|her|their) (?:early |mid[- ]|late )?$")
+
+
+def find_dates(text: str) -> Iterator[Find]:
+    for match in _NUMERIC.finditer(text):
+        if score := _score_of_numeric(text, match):
+            yield Find(*match.span(), Kind.DATE, score)
+    for match in _MONTH.finditer(text):
+        if find := _around_month(text, match):
+            yield find
+
+
+def _is_day_and_month(first: str, second: str) -> bool:
+    low, high = sorted((int(first), int(second)))
+    return len(first) <= 2 and len(second) <= 2 and 1 <= low <= 12 and high <= 31
+
+
+def _is_year(digits: str) -> bool:
+    return len(digits) == 4 and 1880 <= int(digits) <= 2199
+
+
+def _score_of_numeric(text: str, match: re.Match[str]) -> float | None:
+    first, separator, second, third = match.groups()
+    if third is None:
+        return _score_of_pair(text, match) if separator in "/-" else None
+    if (_is_year(first) and _is_day_and_month(second, third)) or (_is_year(third) and _is_day_and_month(first, second)):
+        return CERTAIN
+    if len(third) != 2 or not _is_day_and_month(first, second) or has_unit(text, match.end()):
+        return None
+    # A longer series, as in readings of 10/12/14/16, a version or an address of a computer.
+    around = text[max(match.start() - 1, 0) : match.start()], text[match.end() : match.end() + 2]
+    if separator != "-" and (around[0] == separator or re.fullmatch(rf"{re.escape(separator)}\d", around[1])):
+        return None
+    before = words_before(text, match.start(), 2)
+    if separator == ".":
+        return LIKELY if len(first) == len(second) == 2 or before[-1] in _BEFORE_DATE else None
+    return None if _SCALES.intersection(before) and before[-1] not in _BEFORE_DATE else LIKELY
+
+
+def _score_of_pair(text: str, match: re.Match[str]) -> float | None:
+    """Two numbers are more often a fraction, a score or a range than a date, so these need a reason."""
+    first, separator, second, _ = match.groups()
+    start, end = match.span()
+    if has_unit(text, end) or re.match(r"[./]\d|[^\W_]", text[end : end + 2]) or text[start - 1 : start] == "/":
+        return None
+    before = words_before(text, start, 3)
+    if _is_year(second) and len(first) <= 2 and 1 <= int(first) <= 12:
+        dilution = (first, second) == ("1", "2000") and before[-1] not in _BEFORE_DATE | _EVENTS
+        return None if dilution or int(second) > 2060 else LIKELY
+    if _is_year(first) and len(second) == 2 and 1 <= int(second) <= 12:
+        return POSSIBLE
+    if separator == "-" or len(first) > 2 or _SCALE_AFTER.match(text, end):
+        return None
+    padded = (first[0] == "0" or second[0] == "0") and len(second) == 2
+    if _is_day_and_month(first, second):
+        fraction = (int(first) < int(second) <= 4) or (second in ("5", "10") and int(first) <= int(second))
+        if padded or (before[-1] in _BEFORE_DATE and not {"cpap", "bipap", "psv"}.intersection(before)):
+            return POSSIBLE if padded or int(second) > 4 or int(first) > 3 or before[-1] != "on" else None
+        return POSSIBLE if before[-1] in _EVENTS - {"of", "for"} and not fraction else None
+    is_month_and_year = 1 <= int(first) <= 12 and len(second) == 2
+    return POSSIBLE if is_month_and_year and (padded or before[-1] in ("in", "since", "on")) else None
+
+
+def _around_month(text: str, match: re.Match[str]) -> Find | None:
+    start, end = match.span()
+    month = match[0].lower()
+    day_before = _DAY_BEFORE.search(text, max(start - 24, 0), start)
+    day_after = _DAY_AFTER.match(text, end)
+    if day_after and (has_unit(text, day_after.end()) or (day_before and not _YEAR_AFTER.match(text, day_after.end()))):
+        day_after = None
+    if day_after:
+        day_before, end = None, day_after.end()
+    year = _YEAR_AFTER.match(text, end)
+    if not year and (day_before or (day_after and text[end : end + 1] in ("-", "/"))):
+        year = _SHORT_YEAR.match(text, end)
+    if year and has_unit(text, year.end()) and not (day_before or day_after):
+        year = None
+    start, end = day_before.start() if day_before else start, year.end() if year else end
+    has_day, before = bool(day_before or day_after), words_before(text, start, 1)[0]
+    plain = match[0].istitle() or month not in _AMBIGUOUS or before in _BEFORE_DATE | _BEFORE_MONTH
+    if (year and (has_day or plain or month != "dec")) or (has_day and plain and month not in ("mayo", "julio")):
+        return Find(start, end, Kind.DATE, CERTAIN if year else LIKELY)
+    return Find(*match.span(), Kind.DATE, POSSIBLE) if _is_month_alone(text, match) else None
+
+
+def _is_month_alone(text: str, match: re.Match[str]) -> bool:
+    month, before = match[0].lower(), words_before(text, match.start(), 2)
+    if month.endswith(("o", "bre", "abril")):
+        return False
+    if month in _ALSO_NAMES or (len(month) <= 4 and month != "july"):
+        cued = before[-1] in _BEFORE_MONTH or before in (["end", "of"], ["beginning", "of"], ["middle", "of"])
+        return cued and (match[0].istitle() or month not in _AMBIGUOUS)
+    return True
+
+
+def find_ages(text: str) -> Iterator[Find]:
+    for match in _AGE.finditer(text):
+        start, end = match.span()
+        window = max(start - 24, 0), start
+        if _AFTER_AGE.match(text, end):
+            yield Find(start, end, Kind.AGE, CERTAIN)
+        elif text[end : end + 1] == "s" and _DECADE.search(text, *window):
+            yield Find(start, end, Kind.AGE, LIKELY)
+        elif _BEFORE_AGE.search(text, *window) or _PERSON_IS.search(text, *window):
+            quantity = has_unit(text, end) or text[end : end + 1] == "/"
+            if not quantity or text[end : end + 6].lower() == " years":
+                yield Find(start, end, Kind.AGE, LIKELY)
+        elif _AGE_AND_SEX.match(text, end) and not _TEMPERATURE.search(text, *window) and "." not in match[0]:
+            yield Find(start, end, Kind.AGE, POSSIBLE)
+
+
+_TEMPERATURE = re.compile(r"(?i)\b(?:t|tmax|temp\w{0,8}|fevers?|febrile|to|of|was)\b[^.]{0,12}$")

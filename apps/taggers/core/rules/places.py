@@ -1,0 +1,229 @@
+"""Streets, towns, ZIP codes and institutions. A state or a country alone is no identifier under Safe Harbor."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from apps.corpora.core.kinds import Kind
+from apps.taggers.core import wordlists
+from apps.taggers.core.eponyms import follows_title, is_eponym
+from apps.taggers.core.rules.capitals import LOWER, UPPER, Word, gap, look_up
+from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, words_before
+from apps.taggers.core.wordlists import own_list
+
+_LONG = "street|avenue|road|boulevard|parkway|highway|turnpike|lane|terrace"
+_SHORT = "ave|rd|blvd|pkwy|hwy|ln|drive|court|circle|trail|plaza|square|crescent|alley|way|place"
+_AMBIGUOUS = "st|dr|ct|pl|ter|cir|sq|trl|loop|row|path|pike|run|ridge|close|crossing|commons|walk|cove"
+_PART = rf"(?:{UPPER}(?:{UPPER}|{LOWER}|['’-]){{0,24}}\.?|\d{{1,3}}(?i:st|nd|rd|th))"
+_UNIT = (
+    r"(?:\.?,? {1,2}(?:(?i:apt|apartment|suite|ste|unit|floor|bldg|lot)\b\.? ?#?|# ?)(?:\d[\w-]{0,6}|[A-Z]\d{0,4}\b))"
+)
+_NUMBERED = re.compile(
+    rf"(?=\d)(?<![\d.,/:-])\d{{1,6}}(?:-\d{{1,4}}|-?[A-Z])? {{1,2}}(?:(?P<name>(?:{_PART} {{1,2}}){{1,4}})"
+    rf"(?=[A-Z])(?i:{_LONG}|{_SHORT}|(?P<ambiguous>{_AMBIGUOUS}))"
+    rf"|(?P<small>(?:[^\W\d_]{{1,20}} ){{1,3}}?)(?:{_LONG}|ave|blvd|rd|st)"
+    rf"|(?:County |State )?(?:Route|Highway|Road) \d{{1,4}}|Broadway)\b(?:\.? [NS][EW]\b)?{_UNIT}{{0,2}}"
+)
+_BOX = re.compile(r"(?=[Pp])(?i:\b(?:P\.? ?O\.?|post office) ?box #?\d{1,6})")
+_STREET_ENDINGS = frozenset(_LONG.split("|")) | {"ave", "blvd", "rd"}
+_ZIP = re.compile(r"\.?,?\s{1,3}(\d{5}(?:-\d{4})?)(?![\d/]|\.\d)")
+_POSTCODE = re.compile(
+    r"(?=[A-Z])\b(?:[A-Z]\d[A-Z] \d[A-Z]\d|[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2})\b(?=[.,]|\s*$)"
+)
+_PLACE_PREFIXES = {"st": "saint", "mt": "mount", "ft": "fort"}
+_DWELLING = frozenset(
+    ["lives", "live", "living", "lived", "resides", "reside", "residing", "resided", "resident", "moved", "moving", "relocated", "born", "raised", "native", "originally", "hometown", "home", "house", "apartment", "grew", "up", "traveled", "travelled", "trip", "vacation", "town", "city", "village"]
+)
+_PREPOSITIONS = frozenset({"in", "from", "near", "to", "of", "at", "outside", "around", "our", "visiting", "visited"})
+_FIELDS = frozenset({"city", "town", "hometown", "birthplace", "residence"})
+_AREAS = frozenset({"county", "parish", "township", "borough"})
+_LONGEST_TOWN = 4
+
+
+def find_streets(text: str) -> Iterator[Find]:
+    for match in _BOX.finditer(text):
+        yield Find(*match.span(), Kind.STREET, CERTAIN)
+    for match in _NUMBERED.finditer(text):
+        parts = [look_up(part.rstrip(".")) for part in (match["name"] or match["small"] or "").split()]
+        # "2 Head CT", "3 mm ST" and "10 AM Dr. Lee" have the shape of an address.
+        if match["small"] and any(len(part.folded) > 1 and (part.grammar or part.clinical) for part in parts):
+            continue
+        if (match["ambiguous"] or match["small"]) and _is_shorthand(text, match, [part.folded for part in parts]):
+            continue
+        if not any(part.grammar and len(part.folded) > 1 and part.folded not in ("el", "la", "del") for part in parts):
+            yield Find(*match.span(), Kind.STREET, CERTAIN)
+    for match in _POSTCODE.finditer(text):
+        yield Find(*match.span(), Kind.POSTAL_CODE, POSSIBLE)
+
+
+def _is_shorthand(text: str, match: re.Match[str], parts: list[str]) -> bool:
+    if any(
+        look_up(part).clinical or part in ("mm", "cm", "mg", "head", "chest", "abdominal", "pelvic") for part in parts
+    ):
+        return True
+    ending = match["ambiguous"] or ""
+    if ending in ("Dr", "St") and re.match(r"\.? [A-Z][a-z]", text[match.end("ambiguous") :][:4]):
+        return bool(re.fullmatch(r"(?:19|20)\d\d", match[0].split()[0])) or (match["name"] or "").endswith(". ")
+    return ending.isupper() and not re.match(r"\.?(?:,|\s*$| ?\n| APT| [A-Z]+,)", text[match.end("ambiguous") :][:24])
+
+
+def find_towns(text: str, words: list[Word]) -> Iterator[Find]:
+    """Towns that a state or a ZIP code follows, which is sure enough to outrank a person's name."""
+    for at, word in enumerate(words):
+        state = _state_at(text, words, at)
+        if not state:
+            continue
+        code, end = state
+        zip_code = _ZIP.match(text, end)
+        first = _town_before(text, words, at, code, bool(zip_code))
+        if first is not None:
+            yield Find(words[first].start, words[at - 1].end, Kind.CITY, CERTAIN)
+            yield Find(word.start, end, Kind.STATE, CERTAIN)
+        if zip_code and (first is not None or not word.known.clinical):
+            yield Find(*zip_code.span(1), Kind.POSTAL_CODE, CERTAIN)
+
+
+def _state_at(text: str, words: list[Word], at: int) -> tuple[str, int] | None:
+    word, states = words[at], wordlists.us_states()
+    if len(word.typed) == 2:
+        return (word.typed, word.end) if word.typed in states.values() else None
+    if at + 1 < len(words) and (code := states.get(f"{word.known.folded} {words[at + 1].known.folded}")):
+        return code, words[at + 1].end
+    return (states[word.known.folded], word.end) if word.known.folded in states else None
+
+
+def _town_before(text: str, words: list[Word], state: int, code: str, has_zip: bool) -> int | None:
+    between = gap(text, words[state - 1], words[state]) if state else "|"
+    if between not in (", ", ",", " "):
+        return None
+    first = state - 1
+    while first and state - first < _LONGEST_TOWN and _joined(text, words[first - 1], words[first]):
+        first -= 1
+    for start in range(first, state):
+        name = _name_of(words[start:state])
+        if code in wordlists.us_towns().get(name, ()) or (code, name) in (("NY", "new york city"), ("NY", "nyc")):
+            # "Ann Frederick, MD" is a doctor, and "Normal OR" no address.
+            is_person = code in ("MD", "PA") and (start > first or follows_title(text, words[start].start))
+            is_sure = between != " " or start < state - 1 or not words[start].known.ordinary or _is_city(name)
+            return start if has_zip or (is_sure and not is_person) else None
+    if not has_zip and (len(words[state].typed) == 2 or between == " "):
+        return None
+    while first < state and (words[first].known.grammar or words[first].known.folded in own_list("street-words")):
+        first += 1
+    known = _name_of(words[first:state]) in wordlists.us_states() or words[state - 1].known.clinical
+    return first if first < state and not known and (has_zip or not words[state - 1].known.ordinary) else None
+
+
+def _joined(text: str, left: Word, right: Word) -> bool:
+    between = gap(text, left, right)
+    return between == " " or (between == ". " and left.known.folded in _PLACE_PREFIXES)
+
+
+def _name_of(words: list[Word]) -> str:
+    return " ".join(_PLACE_PREFIXES.get(word.known.folded, word.known.folded) for word in words)
+
+
+def _population(name: str) -> int:
+    """Of the largest city of that name, where it is large or near enough to come up in English notes."""
+    cities = wordlists.cities()
+    people, country = (
+        cities.get(name) or cities.get(name.replace("saint ", "st. ")) or cities.get(f"{name} city", (0, ""))
+    )
+    return people if country in ("US", "CA", "GB", "AU", "IE") or people > 500_000 else 0
+
+
+def _is_city(name: str) -> bool:
+    """Whether the city explains how often the word is used: it does for Boston, and not for Normal or Mobile."""
+    people = _population(name)
+    return people > 0 and (" " in name or look_up(name).zipf <= math.log10(people) - 0.95)
+
+
+def town_at(text: str, words: list[Word], at: int) -> int | None:
+    """Where the longest name of a town stops that starts at this word, and is not mostly used as something else."""
+    stop = at + 1
+    while stop < min(len(words), at + _LONGEST_TOWN) and _joined(text, words[stop - 1], words[stop]):
+        stop += 1
+    for end in range(stop, at, -1):
+        name, known = _name_of(words[at:end]), words[at].known
+        if name in ("new york", "washington", "nyc"):
+            return end
+        if name in wordlists.us_states() or name in wordlists.countries("en"):
+            return None
+        if end == at + 1 and (known.clinical or known.grammar or len(name) < 4):
+            return None
+        if _is_city(name) or (name in wordlists.us_towns() and (end > at + 1 or not known.ordinary)):
+            return end
+    return None
+
+
+def find_places(text: str, words: list[Word]) -> Iterator[Find]:
+    """Towns, counties and streets with no state or number, where the words around them say that they are places."""
+    reached = 0
+    for at, word in enumerate(words):
+        if word.is_initial or at < reached:
+            continue
+        if find := _named_by_ending(text, words, at):
+            yield find
+        elif found := _town_in_context(text, words, at):
+            reached, score = found
+            yield Find(word.start, words[reached - 1].end, Kind.CITY, score)
+            if zip_code := _ZIP.match(text, words[reached - 1].end):
+                yield Find(*zip_code.span(1), Kind.POSTAL_CODE, LIKELY)
+
+
+def _named_by_ending(text: str, words: list[Word], at: int) -> Find | None:
+    ending = words[at].known.folded
+    if ending not in _AREAS and ending not in _STREET_ENDINGS:
+        return None
+    first = at
+    while first and at - first < 2 and _joined(text, words[first - 1], words[first]):
+        if words[first - 1].known.grammar or words[first - 1].known.clinical:
+            break
+        first -= 1
+    is_person = ending == "lane" and words_before(text, words[first].start, 1)[0] not in ("on", "off", "at")
+    if first == at or is_person or follows_title(text, words[first].start):
+        return None
+    return Find(words[first].start, words[at].end, Kind.LOCATION if ending in _AREAS else Kind.STREET, LIKELY)
+
+
+def _town_in_context(text: str, words: list[Word], at: int) -> tuple[int, float] | None:
+    word = words[at]
+    if word.known.grammar and word.known.folded not in ("el", "la", "las", "los", "del"):
+        return None
+    before = words_before(text, word.start, 3)
+    lead = text[max(word.start - 3, 0) : word.start].strip()[-1:]
+    cued = before[2] in _PREPOSITIONS and lead.isalpha()
+    dwelling = (cued and before[2] != "at" and before[1] in _DWELLING) or (before[2] in _FIELDS and lead == ":")
+    after_address = lead == "," and any(own in own_list("street-words") for own in before[1:]) and before[2] != "unit"
+    if not (cued or dwelling or after_address or (word.known.zipf >= 3.3 and not word.in_capitals)):
+        return None
+    stop = town_at(text, words, at)
+    if stop is None:
+        return _unlisted_town(text, words, at) if dwelling else None
+    if is_eponym(text, word.start, words[stop - 1].end) or follows_title(text, word.start):
+        return None
+    if dwelling or after_address:
+        return stop, LIKELY
+    people, alone = _population(_name_of(words[at:stop])), stop == at + 1
+    if alone and word.known.folded in own_list("eponyms") and (people < 250_000 or not cued):
+        return None
+    if cued and before[2] in ("in", "from", "near", "outside") and (people or not word.in_capitals):
+        return stop, POSSIBLE
+    large = people >= (50_000 if cued or not alone else 250_000)
+    return (stop, POSSIBLE) if large and (not alone or not word.known.common_name) else None
+
+
+def _unlisted_town(text: str, words: list[Word], at: int) -> tuple[int, float] | None:
+    stop = at + 1
+    while (
+        stop < min(len(words), at + 3) and _joined(text, words[stop - 1], words[stop]) and not words[stop].known.grammar
+    ):
+        stop += 1
+    name, known = _name_of(words[at:stop]), words[at].known
+    last = words[stop - 1].known.folded
+    wider = (wordlists.us_states(), wordlists.countries("en"), own_list("months"), own_list("world-regions"))
+    if known.clinical or len(name) < 4 or any(name in names or last in names for names in wider):
+        return None
+    if follows_title(text, words[at].end + 2) or (words[at].in_capitals and known.ordinary):
+        return None
+    return stop, POSSIBLE
