@@ -4,6 +4,7 @@ import os
 import sys
 from importlib import import_module
 
+from apps.base.core.errors import ClinSynthError
 from clinsynth_web import __version__
 from clinsynth_web.home import enter_demo
 
@@ -56,11 +57,11 @@ def _run_with_settings(arguments: list[str]) -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
-    if "--demo" in arguments:
-        enter_demo()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clinsynth_web.settings")
     try:
+        if "--demo" in arguments:
+            enter_demo()
         import_module(os.environ["DJANGO_SETTINGS_MODULE"])
-    except (ImproperlyConfigured, OSError, ValueError) as error:
+    except (ClinSynthError, ImproperlyConfigured, OSError, ValueError) as error:
         sys.exit(f"clinsynth: cannot load the settings: {error}")
     execute_from_command_line(["clinsynth", *arguments])

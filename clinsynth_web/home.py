@@ -8,6 +8,15 @@ def home_folder() -> Path:
     return Path(os.environ.get("CLINSYNTH_HOME") or "~/.clinsynth").expanduser().absolute()
 
 
+def make_home(home: Path) -> Path:
+    """Create the folder if need be, and close it to other users."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if home.stat().st_mode & 0o077:
+        home.chmod(0o700)
+    (home / "tmp").mkdir(mode=0o700, exist_ok=True)
+    return home
+
+
 def enter_demo() -> None:
     """Point this process and its children at the demo's own folder, and away from any real database or broker."""
     if os.environ.get("CLINSYNTH_DEMO") != "1":

@@ -1,0 +1,48 @@
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django_htmx.http import HttpResponseClientRedirect
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+LAST_ACTIVE = "last_active"
+_SECONDS_BETWEEN_WRITES = 20
+
+
+def polled(view: View) -> View:
+    """Mark a view that pages call by themselves, so that it does not keep an idle person signed in."""
+    view.is_polled = True  # type: ignore[attr-defined]
+    return view
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    """Ends idle sign-ins, and turns strangers away from every view that does not opt out."""
+
+    def process_view(self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
+        if request.user.is_authenticated:
+            now = time.time()
+            idle = now - request.session.setdefault(LAST_ACTIVE, now)
+            timeout = settings.IDLE_TIMEOUT.total_seconds()
+            if idle > timeout:
+                auth.logout(request)
+                messages.info(request, "You were signed out because you had been away for a while.")
+            elif idle > min(_SECONDS_BETWEEN_WRITES, timeout / 10) and not getattr(view_func, "is_polled", False):
+                request.session[LAST_ACTIVE] = now
+        return super().process_view(request, view_func, view_args, view_kwargs)
+
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        response: HttpResponseBase
+        if request.headers.get("Accept") == "application/json":
+            response = JsonResponse({"detail": "Sign in again."}, status=401)
+        elif page := request.headers.get("HX-Current-URL"):
+            response = HttpResponseClientRedirect(redirect_to_login(urlsplit(page).path).url)
+        else:
+            response = super().handle_no_permission(request, view_func)
+        return response

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+
+from apps.audit.models import Entry
+from apps.audit.verification import verify
+from apps.base import command
+from apps.base.core.errors import ClinSynthError
+
+
+class Command(command.Command):
+    help = "Check that no entry of the audit trail was altered or removed."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("action", choices=["verify"])
+        parser.add_argument("--demo", action="store_true", help="check the demo's trail")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if Entry._meta.db_table not in connection.introspection.table_names():
+            hint = "; for the demo's, add --demo" if (settings.HOME / "demo").is_dir() else ""
+            raise ClinSynthError(f"the site in {settings.HOME} has never run, so it has no audit trail{hint}")
+        self.stdout.write(f"The audit trail is intact: {verify(self.progress):,} entries.")

@@ -1,0 +1,10 @@
+from uuid import UUID
+
+from celery import shared_task
+
+from apps.jobs import worker
+
+
+@shared_task(name=worker.TASK)
+def run_job(job_id: str) -> None:
+    worker.work_on(UUID(job_id))

@@ -1,0 +1,119 @@
+"""Claiming a job, running it, and recording how it ended."""
+
+import errno
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from uuid import UUID
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.db.models import F
+from django.utils import timezone
+
+from apps.base.core.errors import ClinSynthError
+from apps.jobs import tidying
+from apps.jobs.kinds import KINDS
+from apps.jobs.models import Job, State
+from apps.jobs.run import Run, Stopped
+
+logger = logging.getLogger(__name__)
+
+TASK = "clinsynth.run_job"
+OUT_OF_MEMORY = "The machine ran out of memory. Use fewer notes, or a larger machine."
+
+
+def work_on(job_id: UUID) -> None:
+    """Run a job if it is still waiting. A second delivery finds it taken, and does nothing."""
+    now = timezone.now()
+    claimed = Job.objects.filter(id=job_id, state=State.QUEUED).update(
+        state=State.RUNNING, attempt=F("attempt") + 1, started_at=now, lease_until=now + settings.JOB_LEASE
+    )
+    if not claimed:
+        return
+    run = Run(Job.objects.get(id=job_id))
+    if settings.JOBS_INLINE:
+        execute(run)
+    elif KINDS[run.job.kind].training:
+        _execute_in_subprocess(run)
+    else:
+        with _heartbeat(run):
+            execute(run)
+    tidying.tidy(job_id)
+
+
+def execute(run: Run) -> None:
+    try:
+        if run.job.attempt > 1:
+            tidying.sweep_drafts(run.job, run.write)
+        KINDS[run.job.kind].handler(run)
+        end(run, "The job ended without a result.")
+    except Stopped:
+        end(run, "The job was stopped.")
+    except Exception as error:
+        end(run, _reason(run.job, error))
+
+
+def end(run: Run, reason: str) -> None:
+    """End this attempt, unless it has ended already or another has taken its place."""
+    now = timezone.now()
+    run.claim.filter(cancel_requested=True).update(state=State.CANCELLED, finished_at=now)
+    run.claim.update(state=State.FAILED, error=reason, finished_at=now)
+
+
+def _reason(job: Job, error: Exception) -> str:
+    if isinstance(error, ClinSynthError):
+        return str(error)
+    logger.exception("%s failed", job)
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The server's disk is full."
+    # Not the error's own message, which may quote a note.
+    return f"An unexpected error ({type(error).__name__}). The server's log has the details under job {job.id}."
+
+
+@contextmanager
+def _heartbeat(run: Run) -> Iterator[None]:
+    """Keep the lease while the handler is in a long step."""
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(settings.JOB_LEASE.total_seconds() / 6):
+            with suppress(DatabaseError):  # A missed beat is made up by the next.
+                run.claim.update(lease_until=timezone.now() + settings.JOB_LEASE)
+        connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()
+
+
+def _execute_in_subprocess(run: Run) -> None:
+    """A process of its own may start others, gives its memory back, and can be stopped in the middle of a step."""
+    command = [sys.executable, "-P", "-m", "clinsynth_web", "run_job", str(run.job.id), str(run.job.attempt)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as child:
+        try:
+            while child.poll() is None:
+                with suppress(DatabaseError):
+                    run.renew()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(timeout=1)
+        except Stopped:
+            pass
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+    if child.returncode == -signal.SIGKILL:
+        end(run, "The system killed the training process, most likely because the machine ran out of memory.")
+    else:
+        end(run, f"The training process stopped unexpectedly, with status {child.returncode}.")

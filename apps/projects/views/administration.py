@@ -1,0 +1,86 @@
+"""An administrator's pages. They show accounts and the names of projects, and nothing inside a project."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from apps.accounts.authentication import administrator
+from apps.accounts.models import User
+from apps.audit.models import Entry
+from apps.base.forms import posted, refusals_on
+from apps.projects import invitations, services, trail
+from apps.projects.forms import InviteeForm, OfficerForm
+from apps.projects.models import Invitation, Membership, Project, Role
+from apps.projects.views.people import show_link
+
+
+def _officers() -> QuerySet[Membership]:
+    return Membership.objects.filter(role=Role.OFFICER).select_related("user")
+
+
+def _invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.open().filter(Q(project=None) | Q(role=Role.OFFICER)).select_related("project")
+
+
+@require_http_methods(["GET", "POST"])
+def administration(request: HttpRequest) -> HttpResponse:
+    actor = administrator(request)
+    form = InviteeForm(posted(request))
+    if form.is_valid():
+        return show_link(
+            request, *invitations.invite_administrator(actor=actor, **form.cleaned_data), back=request.path
+        )
+    context = {
+        "accounts": User.objects.all(),
+        "projects": Project.objects.prefetch_related(Prefetch("memberships", _officers(), to_attr="officers")),
+        "invitations": _invitations(),
+        "form": form,
+    }
+    return render(request, "projects/administration.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def appoint_officer(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    actor = administrator(request)
+    project = get_object_or_404(Project, id=project_id)
+    form = OfficerForm(posted(request))
+    if form.is_valid():
+        user = form.cleaned_data["user"]
+        if user is None:
+            invitation, path = invitations.invite(actor=actor, project=project, role=Role.OFFICER)
+            return show_link(request, invitation, path, back=reverse("projects:administration"))
+        with refusals_on(form):
+            services.grant_role(actor=actor, project=project, user=user, role=Role.OFFICER)
+            messages.success(request, f"{user} is now a privacy officer of {project.name}.")
+            return redirect("projects:administration")
+    return render(request, "projects/appoint_officer.html", {"project": project, "form": form})
+
+
+@require_POST
+def remove_officer(request: HttpRequest, membership_id: UUID) -> HttpResponse:
+    actor = administrator(request)
+    membership = get_object_or_404(_officers(), id=membership_id)
+    services.remove_role(actor=actor, membership=membership)
+    messages.success(request, f"{membership.user} is no longer a privacy officer of {membership.project.name}.")
+    return redirect("projects:administration")
+
+
+@require_POST
+def withdraw_invitation(request: HttpRequest, invitation_id: UUID) -> HttpResponse:
+    actor = administrator(request)
+    invitations.withdraw(actor=actor, invitation=get_object_or_404(_invitations(), id=invitation_id))
+    messages.success(request, "The link no longer works.")
+    return redirect("projects:administration")
+
+
+@require_safe
+def site_trail(request: HttpRequest) -> HttpResponse:
+    administrator(request)
+    page = Paginator(Entry.objects.filter(project=None), 50).get_page(request.GET.get("page"))
+    return render(request, "projects/audit.html", {"page": page, "lines": trail.lines(page)})
