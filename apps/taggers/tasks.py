@@ -1,0 +1,112 @@
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from apps.audit.actions import Action
+from apps.base.templatetags.figures import counted, percent, ratio
+from apps.corpora.core import notes as core
+from apps.corpora.core.scores import SCORES_VERSION
+from apps.corpora.core.scoring import leaks, score
+from apps.corpora.models import Corpus, Entry, Layer, Note, Provenance
+from apps.corpora.reading import notes_seen_by, spans_in
+from apps.corpora.storing import new_entry
+from apps.corpora.summaries import summarise_layer
+from apps.jobs.kinds import job_kind
+from apps.jobs.run import Run
+from apps.taggers import services
+from apps.taggers.core import engines
+from apps.taggers.models import Evaluation, Tagger, name_of
+from apps.taggers.tagging import load_tagger, patients_seen_in_training, tag_notes
+from apps.taggers.training import TRAINED, train_draft
+
+TAGGED = Action("tagger.tag", "Tagged a corpus")
+EVALUATED = Action("tagger.evaluate", "Evaluated a tagger")
+
+LEAKS_LISTED = 100
+
+
+@job_kind(services.TRAIN, training=True, attempts=2)
+def train(run: Run) -> None:
+    layers = [Layer.objects.get(id=layer) for layer in run.arguments["layers"]]
+    tagger = train_draft(run, layers=layers, engine=run.arguments["engine"], name=run.arguments["name"])
+    summary = f"Trained on {counted(tagger.span_count, 'span')} in {counted(tagger.note_count, 'note')}."
+    with run.finish(summary=summary, link=tagger.get_absolute_url(), tagger=str(tagger.id)):
+        TRAINED.record(actor=run.actor, project=run.project, target=tagger, notes=tagger.note_count)
+
+
+@job_kind(services.TAG)
+def tag(run: Run) -> None:
+    corpus = Corpus.objects.get(id=run.arguments["corpus"])
+    tagger, engine, layer = _prepare(run, corpus)
+    notes = sum(len(batch) for batch in _tag_into(run, layer, engine, corpus.notes.all()))
+    summary = f"Found {counted(layer.span_count, 'span')} in {counted(notes, 'note')}."
+    link = f"{corpus.get_absolute_url()}?layer={layer.id}"
+    with run.finish(summary=summary, link=link, notices=engine.notices, corpus=str(corpus.id), layer=str(layer.id)):
+        TAGGED.record(actor=run.actor, project=run.project, target=layer, tagger=tagger.id if tagger else None)
+
+
+@job_kind(services.EVALUATE)
+def evaluate(run: Run) -> None:
+    gold = Layer.objects.get(id=run.arguments["gold"])
+    tagger, engine, layer = _prepare(run, gold.corpus)
+    first_leaks: list[tuple[int, int, int, str]] = []
+
+    def pairs() -> Iterator[tuple[core.Note, tuple[core.Span, ...]]]:
+        for batch in _tag_into(run, layer, engine, notes_seen_by(gold)):
+            truth = spans_in(gold, [row for row, _ in batch])
+            for row, predicted in batch:
+                if len(first_leaks) < LEAKS_LISTED:
+                    missed = leaks(row.text, truth[row.id], predicted)
+                    first_leaks.extend((row.id, span.start, span.end, span.label) for span in missed)
+                yield row.as_core(truth[row.id]), predicted
+
+    scores = score(pairs())
+    seen = patients_seen_in_training(tagger, notes_seen_by(gold))
+    made = {"engine": engine.engine, "engine_version": engine.version, "max_leak_rate": run.arguments["max_leak_rate"]}
+    with run.write():
+        inputs = [gold, tagger] if tagger else [gold]
+        evaluation = Evaluation.objects.create(
+            job=run.job,
+            project=run.project,
+            tagger=tagger,
+            gold=gold,
+            predicted=layer,
+            max_leak_rate=run.arguments["max_leak_rate"],
+            scores=scores.as_dict(),
+            first_leaks=first_leaks[:LEAKS_LISTED],
+            seen_patients=seen,
+            provenance=Provenance.record(run.job, "score", SCORES_VERSION, inputs=inputs, settings=made),
+            created_by=run.actor,
+        )
+    with run.finish(
+        summary=f"Strict F1 {ratio(scores.strict.f1)}, leak rate {percent(scores.leak_rate, 2)}.",
+        link=evaluation.get_absolute_url(),
+        notices=[*engine.notices, *evaluation.warnings],
+        evaluation=str(evaluation.id),
+    ):
+        EVALUATED.record(actor=run.actor, project=run.project, target=evaluation, notes=gold.note_count)
+
+
+def _prepare(run: Run, corpus: Corpus) -> tuple[Tagger | None, engines.Tagger, Layer]:
+    run.progress("Loading the tagger")
+    tagger = Tagger.objects.get(id=run.arguments["tagger"]) if run.arguments["tagger"] else None
+    engine = load_tagger(run.project, tagger)
+    budget = run.arguments["max_leak_rate"]
+    name = name_of(tagger)[:170] + (f", {budget * 100:g}% budget" if budget else "")
+    with run.write():
+        layer = corpus.layers.create(job=run.job, name=name, origin=Layer.Origin.TAGGER, created_by=run.actor)
+    return tagger, engine, layer
+
+
+def _tag_into(
+    run: Run, layer: Layer, engine: engines.Tagger, notes: QuerySet[Note]
+) -> Iterator[list[tuple[Note, tuple[core.Span, ...]]]]:
+    """Fill a draft layer with the tagger's spans, yielding each batch once it is stored."""
+    for patients in tag_notes(engine, notes, progress=run.progress, max_leak_rate=run.arguments["max_leak_rate"]):
+        batch = [(row, note.spans or ()) for one in patients for row, note in zip(one.rows, one.notes, strict=True)]
+        with run.write():
+            Entry.objects.bulk_create(new_entry(run.job, layer, row, spans) for row, spans in batch)
+        yield batch
+    summarise_layer(layer, run.job)
+    with run.write():
+        layer.save()
