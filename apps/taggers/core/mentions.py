@@ -22,8 +22,8 @@ from apps.taggers.core.wordlists import own_list
 
 _PLACE_KINDS = frozenset({Kind.STREET, Kind.CITY, Kind.LOCATION, Kind.ORGANISATION})
 _CODE_KINDS = frozenset({Kind.IDENTIFIER, Kind.PHONE, Kind.EMAIL, Kind.URL, Kind.USERNAME, Kind.POSTAL_CODE})
-# A find that the tagger itself doubts is not spread.
-_LEAST_SCORE = 0.5
+# A find that the tagger itself doubts is not spread, and one that is not sure is spread only to capitalised words.
+_LEAST_SCORE, _SURE_SCORE = 0.5, 0.8
 _LONGEST_TERM = 12
 _GAP_IN_TERM = re.compile(r"[\s\-.,/()@_'’:#]{0,4}")
 _GAP_IN_NAME = re.compile(r"[ \t]{0,2}|[-'’]| [A-Z]\.? ")
@@ -41,6 +41,7 @@ class _Term:
     score: float
     is_name: bool = False
     needs_capital: bool = False
+    is_acronym: bool = False
 
 
 @dataclass(slots=True)
@@ -113,7 +114,7 @@ def _words(text: str) -> list[str]:
 
 def _add_find(terms: _Terms, value: str, label: str, kind: Kind, score: float) -> None:
     if kind in NAME_KINDS:
-        terms.add_name(value, label, score)
+        terms.add_name(value, label, score, parts_need_capital=score < _SURE_SCORE)
     elif kind in _PLACE_KINDS | _CODE_KINDS:
         words = _words(value)
         joined = "".join(words)
@@ -122,6 +123,9 @@ def _add_find(terms: _Terms, value: str, label: str, kind: Kind, score: float) -
             terms.add(words, _Term(label, score))
             if joined.isdigit():
                 terms.add([joined], _Term(label, score))
+        initials = "".join(word[0] for word in value.split() if word[0].isupper())
+        if kind == Kind.ORGANISATION and len(initials) > 2 and fold(initials) not in own_list("clinical-words"):
+            terms.add([fold(initials)], _Term(label, score, is_acronym=True))
 
 
 @lru_cache(maxsize=2)
@@ -150,9 +154,13 @@ def _mentions(
 
 def _is_mention(tagger: Tagger, term: _Term, text: str, start: int, end: int, words: list[str]) -> bool:
     word, typed = words[0], text[start:end]
+    if term.is_acronym:
+        return typed.isupper() and not tagger.is_ordinary(word)
     if word.isdigit():
         return not _UNIT.match(text, end)
     if len(words) > 1:
+        if len(words[-1]) == 1 and re.match(r"\.[A-Z]\b", text[end : end + 3]):  # The M of M.D. is no initial.
+            return False
         everyday = not term.is_name and typed.islower() and all(map(tagger.is_ordinary, words))
         return not everyday and not (term.is_name and "-" in typed and is_eponym(text, start, end))
     if is_eponym(text, start, end):
@@ -175,8 +183,23 @@ def _reads_as_name(text: str, start: int, end: int) -> bool:
     return bool(_IS_SUBJECT.match(text, end)) or (typed.istitle() and (before[-1:].isalpha() or before[-1:] == ","))
 
 
+def _relabelled(tagger: Tagger, findings: Findings, mentions: list[Span]) -> Findings:
+    """A name that was only known to be someone's takes the label of a surer mention, such as the patient's."""
+    surer = {(mention.start, mention.end): mention for mention in reversed(mentions)}
+
+    def best(span: Span) -> Span:
+        mention = surer.get((span.start, span.end))
+        if not mention or (mention.score or 0) <= (span.score or 1):
+            return span
+        kinds = tagger.scheme.kind_of(span.label), tagger.scheme.kind_of(mention.label)
+        return mention if kinds[0] == Kind.OTHER_NAME and kinds[1] in NAME_KINDS else span
+
+    return Findings(tuple(map(best, findings.spans)), findings.doubts)
+
+
 def _merge(tagger: Tagger, text: str, findings: Findings, mentions: list[Span]) -> Findings:
     """Add the parts of each mention that no span covers yet, and join those that continue a name."""
+    findings = _relabelled(tagger, findings, mentions)
     taken = covered(text, findings.spans)
     added = []
     for mention in mentions:

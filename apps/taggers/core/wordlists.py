@@ -46,17 +46,20 @@ def zipfs(language: str) -> Mapping[str, float]:
 @cache
 def first_names(language: str) -> Mapping[str, float]:
     """Each name with the percentage of people in the United States who bear it, or 0 where that is unknown."""
-    shares = dict.fromkeys(_faker_names(language, "first"), 0.0)
+    shares = dict.fromkeys(_faker_names(_NAME_LOCALES[language], "first"), 0.0)
     if language == "en":
         for name, share in (*_census("dist.female.first"), *_census("dist.male.first")):
             shares[name] = shares.get(name, 0.0) + share / 2
+        # The census is of 1990, and lacks names that have become common since.
+        for name in _faker_names("en_US en_GB", "first"):
+            shares[name] = max(shares[name], 0.01)
     return shares
 
 
 @cache
 def surnames(language: str) -> Mapping[str, float]:
     """As `first_names`."""
-    shares = dict.fromkeys(_faker_names(language, "last"), 0.0)
+    shares = dict.fromkeys(_faker_names(_NAME_LOCALES[language], "last"), 0.0)
     if language == "en":
         shares.update(_census("dist.all.last"))
     return shares
@@ -73,7 +76,7 @@ def is_ordinary(word: str, language: str) -> bool:
     if language != "en":
         return first is None and (last is None or (zipf >= 4 and not word.endswith("z")))
     if first is not None:
-        return zipf >= 4.3 and zipf - _zipf_as_name(first + (last or 0.0)) > 1.5
+        return zipf >= 3.9 and zipf - _zipf_as_name(first + (last or 0.0)) > 1.35
     return last is None or zipf - _zipf_as_name(last) > 0.9
 
 
@@ -140,8 +143,8 @@ def _folded(entries: Iterable[str]) -> frozenset[str]:
     return frozenset(map(fold, entries))
 
 
-def _faker_names(language: str, part: str) -> Iterator[str]:
-    for locale in _NAME_LOCALES[language].split():
+def _faker_names(locales: str, part: str) -> Iterator[str]:
+    for locale in locales.split():
         provider = _provider("person", locale)
         for attribute in (f"{part}_names", f"{part}_names_female", f"{part}_names_male", f"{part}_romanized_names"):
             names = getattr(provider, attribute, ())

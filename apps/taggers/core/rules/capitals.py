@@ -16,7 +16,7 @@ _MARKS = "[\u0300-\u036f]{0,2}"
 _TITLED = rf"(?:{UPPER}['’])?{UPPER}(?:{LOWER}{{1,3}}{UPPER}(?={LOWER}{{2,30}}+(?!:)))?{LOWER}{{1,30}}"
 _CAPITALS = rf"(?:{UPPER}['’]|Mc)?(?:(?!(?<={UPPER}{{3}})(?:MRN|DOB|SSN)[:#\d]){UPPER}{_MARKS}(?!{LOWER})){{1,30}}"
 _WORD = re.compile(
-    rf"(?={UPPER})(?:{_TITLED}(?:-{_TITLED}){{0,2}}(?:['’](?!s\b){LOWER}{{2,9}})?|{_CAPITALS}(?:-{_CAPITALS}){{0,2}})"
+    rf"(?={UPPER})(?!(?<=\w['’])S\b)(?:{_TITLED}(?:-{_TITLED}){{0,2}}(?:['’](?!s\b){LOWER}{{2,9}})?|{_CAPITALS}(?:-{_CAPITALS}){{0,2}})"
 )
 _SPECIALTY = re.compile(r"\w+(?:olog(?:y|ic|ical|ist)|iatry|scopy|ectomy|otomy|plasty|graphy|itis|osis|emia|pathy)")
 
@@ -91,7 +91,7 @@ def look_up(typed: str) -> Known:
 def gap(text: str, left: Word, right: Word) -> str:
     """What lies between two words, with a short run of spaces as one, or "|" if they are far apart."""
     between = text[left.end : right.start] if right.start - left.end < 14 else "|"
-    return between if between == " " else re.sub(r"[ \xa0]{1,2}", " ", between.replace("’", "'"))
+    return between if between == " " else re.sub(r"[ \xa0]{1,2}", " ", between.replace("’", "'").replace("'S", "'s"))
 
 
 def is_field_name(text: str, word: Word) -> bool:

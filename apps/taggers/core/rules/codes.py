@@ -23,10 +23,8 @@ _PHONE = re.compile(
     rf"|\(\d{{3}}\) ?\d{{7}}|\+\d(?:[-. ()]{{0,2}}\d){{7,14}})(?!\d){_EXTENSION}"
 )
 _LOCAL_PHONE = re.compile(rf"(?<![\d.,/-])([2-9]\d\d)-(\d{{4}})(?![\d/-]){_EXTENSION}")
-_PHONE_CUES = frozenset(
-    ["phone", "telephone", "tel", "ph", "cell", "mobile", "fax", "pager", "pgr", "beeper", "ext", "extension", "call", "callback", "telefono", "teléfono", "tfno"]
-)
-_PHONE_DIGITS = re.compile(r"\(?\d(?:[-. ()]{0,2}\d){3,14}(?!\d)")
+_PHONE_CUES = own_list("phone-cues")
+_PHONE_DIGITS = re.compile(r"\(?\d(?:[-. ()]{0,2}\d){2,14}(?!\d)")
 
 # Letters and digits with inner punctuation, of which some piece has a digit.
 _DIGIT = re.compile(r"\d")
@@ -35,6 +33,7 @@ _CODE_START = re.compile(r"(?:[A-Z]{1,8}[-_]){0,3}[A-Za-z]{0,24}$")
 _CUE_IN_CODE = re.compile(r"(?i:[a-z]{0,24}?(?:mrn|ssn|acct|npi|dob)[-_]?(?=\d))|[A-Z]?[a-z]{4,}(?=\d)")
 _MORE_GROUPS = re.compile(r"(?: \d{2,6}(?![\w/:%-]|[.,]\d)){1,4}")
 _FILLERS = frozenset({"#", "no", "nos", "num", "number", "nbr", "is", "was", "of", "code", "nº", "s"})
+_ANNOUNCED = re.compile(r"(?i)(?:[#:]|\b(?:mrn|ssn|id|no|number|acct)\.?(?: is)?)\s{0,9}$")
 _VARIANT = re.compile(
     r"rs\d+|[cgmp]\.\S+|[ACGT]\d+[ACGT]|[A-Z]\d{2,4}[A-Z]|\d+(?:del|ins|dup)\w*|(?:N[MCPG]_|NCT)[\d.]+"
 )
@@ -101,23 +100,35 @@ def _number(text: str, start: int, end: int) -> Find | None:
         return None
     if cue in _PHONE_CUES and (phone := _PHONE_DIGITS.match(text, start)):
         long_enough = len(phone[0]) >= 7 or cue in ("pager", "pgr", "beeper", "ext")
-        if long_enough or (cue == "extension" and phone[0].isdigit()):
+        if long_enough or (cue == "extension" and phone[0].isdigit() and len(code) > 3):
             return Find(start - (text[start - 1 : start] == "("), max(end, phone.end()), Kind.PHONE, LIKELY)
+    if re.fullmatch(r"x\d{4,5}", code) and not code.endswith("00"):
+        return Find(start, end, Kind.PHONE, POSSIBLE)
+    if cue == "plate" and re.fullmatch(r"(?i)(?=.*\d.*\d)(?=.*[a-z])[a-z\d-]{5,8}", code) and "mm" not in code:
+        return Find(start, end, Kind.IDENTIFIER, LIKELY)
     if cue in ("zip", "zipcode", "postal", "postcode") and re.fullmatch(r"\d{5}(?:-\d{4})?", code):
         return Find(start, end, Kind.POSTAL_CODE, CERTAIN)
-    if cue in own_list("identifier-cues"):
+    if cue in own_list("identifier-cues") and (len(code) > 4 or _is_announced(text, start, end)):
         more = _MORE_GROUPS.match(text, end)
         if more and not has_unit(text, more.end()) and len(code) <= 4:
             end = more.end()
         return Find(start, end, Kind.IDENTIFIER, CERTAIN) if end - start > 2 else None
-    if cue in own_list("measure-cues") or len(code) < 5 or _VARIANT.fullmatch(code):
+    is_measure = cue in own_list("measure-cues") and not code[0].isalpha()
+    if is_measure or len(code) < 5 or _VARIANT.fullmatch(code):
         return None
     introduced = cue in own_list("numbered-things") or "#" in text[max(start - 2, 0) : start]
     return Find(start, end, Kind.IDENTIFIER, LIKELY) if _has_shape_of_identifier(code, introduced) else None
 
 
+def _is_announced(text: str, start: int, end: int) -> bool:
+    """Whether a short number is plainly what its cue stands for, unlike the year in "on Medicare, 2019"."""
+    return bool(_ANNOUNCED.search(text, max(start - 16, 0), start) or _MORE_GROUPS.match(text, end))
+
+
 def _has_shape_of_identifier(code: str, introduced: bool) -> bool:
     groups = re.findall(r"\d+", code)
+    if re.match(r"(?:19|20)\d\d[-/]\d{1,2}[-/]|\d{1,2}[-/]\d{1,2}[-/](?:19|20)?\d\d[-/]", code):  # A range of dates.
+        return False
     digits, longest = sum(map(len, groups)), max(map(len, groups), default=0)
     if (re.search(r"\d\.\d", code) and longest < 6) or re.search(r"(?i)\d(?:mg|mcg|ml|units?|iu|cgy|cc|mm|cm)\b", code):
         return False
@@ -126,7 +137,7 @@ def _has_shape_of_identifier(code: str, introduced: bool) -> bool:
     if all(group.endswith("000") for group in groups if len(group) > 2) and not code[0].isalpha():
         return False
     if introduced:
-        return digits >= 5 or (digits >= 3 and code[0].isupper())
+        return digits >= 5 or (digits >= 3 and code.isupper())
     if re.search(r"[A-Za-z]", code):
         return longest >= 5 or (longest >= 4 and digits >= 6) or (digits >= 7 and re.search("[-/.]", code) is None)
     return longest >= 6 or ("/" not in code and longest >= 3 and digits >= 9)

@@ -1,4 +1,4 @@
-"""Dates, and ages over 89. Bare years and younger ages are no identifiers under Safe Harbor."""
+"""Dates, told from fractions, scores and ranges. A bare year is no identifier under Safe Harbor."""
 
 import re
 from collections.abc import Iterator
@@ -27,30 +27,37 @@ _DAY_AFTER = re.compile(
 _YEAR_AFTER = re.compile(rf"\.?,?(?:{_SPACE}(?:of |del? )?|[-/])?(?:{_YEAR}|['’]\d\d(?!\d))")
 _SHORT_YEAR = re.compile(r"(?:[-/.]|,? )?\d\d(?![^\W_]|[:./-]\d)")
 # Months that are also words, names or shorthand: may, march, DEC for decreased, MAR for the medication record.
-_AMBIGUOUS = frozenset({"may", "march", "mar", "dec", "oct", "aug", "sep", "mayo", "julio"})
+_AMBIGUOUS = frozenset({"may", "march", "mar", "dec", "oct", "mayo", "julio"})
 _ALSO_NAMES = frozenset({"april", "may", "june", "august", "march", "jan"})
 _BEFORE_MONTH = frozenset({"in", "since", "until", "till", "last", "next", "this", "early", "late", "mid", "during"})
 _BEFORE_DATE = frozenset({"on", "since", "until", "dated", "date", "dob", "dos", "lmp", "edd", "edc", "due", "thru"})
-_EVENTS = frozenset({"admitted", "discharged", "seen", "born", "died", "from", "through", "for", "in", "of", "by"})
+_EVENTS = frozenset(
+    {
+        "admitted",
+        "discharged",
+        "seen",
+        "born",
+        "died",
+        "appt",
+        "appointment",
+        "visit",
+        "scheduled",
+        "from",
+        "through",
+        "for",
+        "in",
+        "of",
+        "by",
+    }
+)
 
 _NUMERIC = re.compile(r"(?<!\d)(?<!\d\.)(\d{1,4})([-/.–\\])(\d{1,4})(?:\2(\d{1,4}))?(?!\d)")
 _SCALE_AFTER = re.compile(
     r"(?i) ?(?:pain|strength|murmur|systolic|diastolic|holosystolic|sem|of|scale|power|in severity|bilaterally|ns"
     r"|normal saline|vision|nodes|cores|bottles|reflexes|pulses|peep|fio2)\b"
 )
+_DATE_FOLLOWS = re.compile(r" ?(?:[-–]|to) ?\d\d?/\d\d?/\d\d")
 _SCALES = frozenset({"pain", "strength", "score", "rated", "cpap", "bipap", "psv", "ps", "apgar", "apgars", "grade"})
-
-_OLD = r"(?P<age>(?<![\d.,/])(?:9\d|1[01]\d)(?:\.\d)?(?!\d)|\b(?:ninety|(?:one[- ])?hundred(?: and)?)(?:[- ](?:{}))?\b)"
-_OLD = _OLD.format("one|two|three|four|five|six|seven|eight|nine|ten")
-_AGE = re.compile(rf"(?i)(?=[19noh]){_OLD}")
-_AFTER_AGE = re.compile(
-    r"(?i)\s?[-–]?\s?(?:(?:years?|yrs?|y)\.?\s?[-–]?\s?(?:old|of age|young|male|female|man|woman)\b|y[./ ]?o[mf]?\b|años\b)"
-    r"|(?:th|st|nd|rd) birthday"
-)
-_BEFORE_AGE = re.compile(r"(?i)\b(?:age[ds]?(?: of| is| was)?|edad|turned|turns|turning|lived to(?: be)?)[\s:=]{0,4}$")
-_PERSON_IS = re.compile(r"(?i)\b(?:(?:s?he|patient|who|mother|father) (?:is|was)(?: now)?|(?:died|passed away) at) $")
-_AGE_AND_SEX = re.compile(r" ?[MF]\b(?:,| w/| with| who| p/w| presents| presenting| s/p| h/o| hx)")
-_DECADE = re.compile(r"(?i)\b(?:his|her|their) (?:early |mid[- ]|late )?$")
 
 
 def find_dates(text: str) -> Iterator[Find]:
@@ -85,7 +92,7 @@ def _score_of_numeric(text: str, match: re.Match[str]) -> float | None:
         return None
     before = words_before(text, match.start(), 2)
     if separator == ".":
-        return LIKELY if len(first) == len(second) == 2 or before[-1] in _BEFORE_DATE else None
+        return None if {"v", "version", "section", "build", "release"}.intersection(before) else POSSIBLE
     return None if _SCALES.intersection(before) and before[-1] not in _BEFORE_DATE else LIKELY
 
 
@@ -106,9 +113,14 @@ def _score_of_pair(text: str, match: re.Match[str]) -> float | None:
     padded = (first[0] == "0" or second[0] == "0") and len(second) == 2
     if _is_day_and_month(first, second):
         fraction = (int(first) < int(second) <= 4) or (second in ("5", "10") and int(first) <= int(second))
+        if _DATE_FOLLOWS.match(text, end):
+            return LIKELY
         if padded or (before[-1] in _BEFORE_DATE and not {"cpap", "bipap", "psv"}.intersection(before)):
             return POSSIBLE if padded or int(second) > 4 or int(first) > 3 or before[-1] != "on" else None
-        return POSSIBLE if before[-1] in _EVENTS - {"of", "for"} and not fraction else None
+        # No common scale or fraction ends in these numbers.
+        telling = int(first) <= 12 < int(second) and int(second) not in (14, 15, 16, 18, 20, 24, 25, 27, 30)
+        cued = before[-1] in _EVENTS - {"of"} or before[-2:] == ["f", "u"]
+        return POSSIBLE if (telling or (cued and not fraction)) and not _SCALES.intersection(before) else None
     is_month_and_year = 1 <= int(first) <= 12 and len(second) == 2
     return POSSIBLE if is_month_and_year and (padded or before[-1] in ("in", "since", "on")) else None
 
@@ -129,7 +141,7 @@ def _around_month(text: str, match: re.Match[str]) -> Find | None:
         year = None
     start, end = day_before.start() if day_before else start, year.end() if year else end
     has_day, before = bool(day_before or day_after), words_before(text, start, 1)[0]
-    plain = match[0].istitle() or month not in _AMBIGUOUS or before in _BEFORE_DATE | _BEFORE_MONTH
+    plain = match[0].istitle() or month not in _AMBIGUOUS or match[0] == "oct" or before in _BEFORE_DATE | _BEFORE_MONTH
     if (year and (has_day or plain or month != "dec")) or (has_day and plain and month not in ("mayo", "julio")):
         return Find(start, end, Kind.DATE, CERTAIN if year else LIKELY)
     return Find(*match.span(), Kind.DATE, POSSIBLE) if _is_month_alone(text, match) else None
@@ -143,22 +155,3 @@ def _is_month_alone(text: str, match: re.Match[str]) -> bool:
         cued = before[-1] in _BEFORE_MONTH or before in (["end", "of"], ["beginning", "of"], ["middle", "of"])
         return cued and (match[0].istitle() or month not in _AMBIGUOUS)
     return True
-
-
-def find_ages(text: str) -> Iterator[Find]:
-    for match in _AGE.finditer(text):
-        start, end = match.span()
-        window = max(start - 24, 0), start
-        if _AFTER_AGE.match(text, end):
-            yield Find(start, end, Kind.AGE, CERTAIN)
-        elif text[end : end + 1] == "s" and _DECADE.search(text, *window):
-            yield Find(start, end, Kind.AGE, LIKELY)
-        elif _BEFORE_AGE.search(text, *window) or _PERSON_IS.search(text, *window):
-            quantity = has_unit(text, end) or text[end : end + 1] == "/"
-            if not quantity or text[end : end + 6].lower() == " years":
-                yield Find(start, end, Kind.AGE, LIKELY)
-        elif _AGE_AND_SEX.match(text, end) and not _TEMPERATURE.search(text, *window) and "." not in match[0]:
-            yield Find(start, end, Kind.AGE, POSSIBLE)
-
-
-_TEMPERATURE = re.compile(r"(?i)\b(?:t|tmax|temp\w{0,8}|fevers?|febrile|to|of|was)\b[^.]{0,12}$")

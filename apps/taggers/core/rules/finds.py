@@ -9,6 +9,11 @@ from apps.corpora.core.kinds import Kind
 # How far a rule is trusted. These rank finds; they are not measured probabilities.
 CERTAIN, LIKELY, POSSIBLE, DOUBTFUL = 0.99, 0.9, 0.7, 0.45
 
+_WORD_OR_SIGN = re.compile(r"[^\W_]+|[@#]")
+_NO_NOUN = re.compile(
+    r"[.,;)?!]| \(|['’]s |\s{0,3}$| ?\r?\n| (?:and|or|is|was|were|has|had|will|to|at|on|in|for|from|with|who|as|until|after"
+    r"|this|last|next|today|tomorrow|yesterday|aware|about|but|when|since|p/w|[a-z]{2,12}ed)\b"
+)
 _UNIT = re.compile(
     r"(?i)[ -]?(?:%|°|(?:[mnµuk]?g|mcg|gm|grams?|m[lm]|cm|cc|m?iu|u|units?|meq|mmol|mmhg|c?gy|rads?|hz|ms|msec|k?cal"
     r"|calories|lbs?|pounds|ft|feet|inch(?:es)?|steps|copies|cells|colonies|cfu|platelets|tab(?:let)?s?|caps?|pills?"
@@ -29,9 +34,16 @@ def has_unit(text: str, end: int) -> bool:
     return bool(_UNIT.match(text, end))
 
 
+def no_noun_after(text: str, end: int) -> bool:
+    """Whether the word that ends here stands by itself, as a person or a town does and a Blake drain does not."""
+    return bool(_NO_NOUN.match(text, end))
+
+
 def words_before(text: str, start: int, count: int) -> list[str]:
     """The last few words before an offset, in lower case and without punctuation, padded with empty strings."""
-    words = re.findall(r"[^\W_]+|[@#]", text[max(start - 14 * count, 0) : start].lower())
+    # Reports in columns pad their fields with many spaces.
+    window = text[max(start - 60 - 14 * count, 0) : start].rstrip()[-14 * count :]
+    words = _WORD_OR_SIGN.findall(window.lower())
     return ([""] * count + words)[-count:]
 
 

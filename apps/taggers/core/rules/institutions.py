@@ -8,25 +8,25 @@ from apps.taggers.core import wordlists
 from apps.taggers.core.eponyms import is_eponym
 from apps.taggers.core.rules.capitals import Word, gap, is_field_name
 from apps.taggers.core.rules.finds import LIKELY, POSSIBLE, Find, words_before
-from apps.taggers.core.rules.places import town_at
+from apps.taggers.core.rules.towns import town_at
 from apps.taggers.core.wordlists import own_list
 
 # These end the name of an institution whatever stands before them.
-_NOUNS = frozenset(
-    ["hospital", "hospitals", "hosp", "clinic", "clinics", "center", "centre", "ctr", "institute", "infirmary", "university", "college", "hospice", "sanatorium", "healthcare", "pharmacy", "associates", "laboratories", "academy", "inc", "llc", "corporation", "foundation"]
-)
+_NOUNS = own_list("institution-nouns")
 # These do so only after the name of a person or a place, or where someone is said to be cared for.
-_LOOSE_NOUNS = frozenset(
-    ["health", "medical", "med", "general", "memorial", "regional", "presbyterian", "methodist", "baptist", "lutheran", "va", "rehab", "rehabilitation", "pediatrics", "cardiology", "oncology", "orthopedics", "practice", "group", "care", "home", "manor", "school", "elementary", "system", "living"]
-)
+_LOOSE_NOUNS = own_list("institution-endings")
+_PAIRS = own_list("institution-pairs")
 _ABBREVIATIONS = frozenset({"st", "mt", "ft", "med", "univ", "hosp", "gen"})
 _TITLES = frozenset({"dr", "drs", "mr", "mrs", "ms", "miss", "doctor", "prof"})
 _JOINS = (" ", "'s ", "' ", " & ", "'s & ", "-")
 _NOUN_AFTER = re.compile(
-    r"(?:['’]s)?(?: (?:downtown|community|county|general|medical|med|health|cancer|outpatient|family|nursing|main)){0,2}"
-    r" (?:hospital|clinic|center|centre|office|facility|campus|branch|infirmary)\b"
+    r"(?:['’]s)?(?: (?:downtown|community|county|general|medical|med|health|cancer|outpatient|family|nursing)){0,2}"
+    r" (?:hospital|clinic|center|centre|office|facility|campus|infirmary)\b"
 )
-_NOT_A_NAME_AFTER = re.compile(r"(?i) (?:course|day|stay|admission|note|visit|follow|criteria|scale|score|protocol)\b")
+_NOT_A_NAME_AFTER = re.compile(
+    r"(?i) (?:course|day|stay|admission|note|progress|visit|follow|criteria|scale|score|protocol)\b"
+)
+_DATE_AFTER = re.compile(r" on (?:\d|[A-Z][a-z]{2,8}\.? \d)")
 _LONGEST = 9
 
 
@@ -63,7 +63,8 @@ def _phrase(text: str, words: list[Word], first: int) -> int:
         joined = (
             between in _JOINS
             or (between == ". " and last.known.folded in _ABBREVIATIONS)
-            or (between in (" of ", " of the ", " for ") and (ended or last.known.folded in ("lady", "school", "city")))
+            or (between in (" of ", " of the ") and (ended or last.known.folded in ("lady", "school", "city")))
+            or (between == " for " and last.known.folded in ("center", "institute") and word.known.first is None)
             or (between in (" and ", "'s and ") and not ended and _noun_follows(words, stop) and stop - first < 3)
         )
         if not joined or (_is_padding(word) and word.known.folded not in ("of", "and")):
@@ -104,7 +105,8 @@ def _by_noun(text: str, words: list[Word], at: int, stop: int) -> tuple[int, int
         at += 1
     if not any(map(_is_telling, words[at:stop])) or is_eponym(text, words[stop - 1].start, words[stop - 1].end):
         return None
-    sure = any(words[own].known.folded in _NOUNS for own in nouns) and not words[nouns[-1]].in_capitals
+    two_words = any(f"{words[own - 1].known.folded} {words[own].known.folded}" in _PAIRS for own in nouns if own > at)
+    sure = two_words or (any(words[own].known.folded in _NOUNS for own in nouns) and not words[nouns[-1]].in_capitals)
     if sure or _cue(text, words[at]) or any(_is_proper(text, words, own) for own in range(at, nouns[-1])):
         noun = _NOUN_AFTER.match(text, words[stop - 1].end)
         return (words[at].start, noun.end() if noun else words[stop - 1].end, LIKELY) if stop > at + 1 else None
@@ -112,7 +114,7 @@ def _by_noun(text: str, words: list[Word], at: int, stop: int) -> tuple[int, int
 
 
 def _cue(text: str, word: Word) -> str:
-    """ "care" after such words as "admitted to", "at" after a bare "at", and otherwise nothing."""
+    """Returns "care" after such words as "admitted to", "at" after a bare "at", and otherwise nothing."""
     if text[max(word.start - 2, 0) : word.start].strip()[-1:] in (".", ",", ";"):
         return ""
     before = words_before(text, word.start, 4)
@@ -134,24 +136,35 @@ def _by_context(text: str, words: list[Word], at: int, stop: int) -> tuple[int, 
     if not _is_telling(first) or known.folded in own_list("months") or re.match(r"-?\d", text[end : end + 2]):
         return None
     noun, cue = _NOUN_AFTER.match(text, end), _cue(text, first)
-    if noun and (cue or _is_proper(text, words, at)) and (len(first.typed) > 3 or not first.in_capitals or cue):
+    proper = _is_proper(text, words, at) or (stop > at + 1 and not last.known.ordinary)
+    if noun and (cue or proper) and (len(first.typed) > 3 or not last.in_capitals or cue):
         return first.start, noun.end(), LIKELY
+    if known.folded in ("st", "saint") and stop == at + 2 and text.startswith(("'s", "’s"), end):
+        cue = "care"
+    elif stop == at + 1 and known.first and text.startswith(("'s", "’s"), end):  # At a friend's.
+        return None
     if not cue or is_eponym(text, last.start, end) or not _is_named_place(text, words, at, stop, cue):
         return None
     return first.start, end + 2 * text.startswith(("'s", "’s"), end), POSSIBLE
 
 
 def _is_named_place(text: str, words: list[Word], at: int, stop: int, cue: str) -> bool:
-    first, known = words[at], words[at].known
+    first, known, end = words[at], words[at].known, words[stop - 1].end
     name = " ".join(word.known.folded for word in words[at:stop])
     if name in wordlists.us_states() or name in wordlists.countries("en") or name in own_list("world-regions"):
         return False
-    if words_before(text, first.start, 1) in (["to"], ["from"]) and town_at(text, words, at) == stop:
+    is_town = (
+        town_at(text, words, at) == stop and name not in own_list("eponyms") and not text.startswith(("'", "’"), end)
+    )
+    if is_town and words_before(text, first.start, 1) in (["to"], ["from"]):
         return False
-    dated = bool(re.match(r" on (?:\d|[A-Z][a-z]+\.? \d)", text[words[stop - 1].end :][:20]))
+    dated = bool(_DATE_AFTER.match(text, end))
     if first.in_capitals and stop == at + 1:
+        is_unit = name[-1] == "u" and words_before(text, first.start, 1) != ["at"]
         shaped = name[0] == "u" or name.endswith(("h", "mc"))
-        return 2 < len(name) < 7 and (not known.ordinary or shaped) and (cue == "care" or dated or shaped)
+        return (
+            2 < len(name) < 7 and not is_unit and (not known.ordinary or shaped) and (cue == "care" or dated or shaped)
+        )
     if first.in_capitals and words[stop - 1].in_capitals:
         return any(_is_proper(text, words, own) for own in range(at, stop))
     return cue == "care" or dated or stop > at + 1 or "-" in name or _is_proper(text, words, at)

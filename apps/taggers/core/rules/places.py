@@ -1,6 +1,5 @@
 """Streets, towns, ZIP codes and institutions. A state or a country alone is no identifier under Safe Harbor."""
 
-import math
 import re
 from collections.abc import Iterator
 
@@ -8,7 +7,8 @@ from apps.corpora.core.kinds import Kind
 from apps.taggers.core import wordlists
 from apps.taggers.core.eponyms import follows_title, is_eponym
 from apps.taggers.core.rules.capitals import LOWER, UPPER, Word, gap, look_up
-from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, words_before
+from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, no_noun_after, words_before
+from apps.taggers.core.rules.towns import LONGEST_TOWN, joined, name_of, population, town_at
 from apps.taggers.core.wordlists import own_list
 
 _LONG = "street|avenue|road|boulevard|parkway|highway|turnpike|lane|terrace"
@@ -30,14 +30,11 @@ _ZIP = re.compile(r"\.?,?\s{1,3}(\d{5}(?:-\d{4})?)(?![\d/]|\.\d)")
 _POSTCODE = re.compile(
     r"(?=[A-Z])\b(?:[A-Z]\d[A-Z] \d[A-Z]\d|[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2})\b(?=[.,]|\s*$)"
 )
-_PLACE_PREFIXES = {"st": "saint", "mt": "mount", "ft": "fort"}
-_DWELLING = frozenset(
-    ["lives", "live", "living", "lived", "resides", "reside", "residing", "resided", "resident", "moved", "moving", "relocated", "born", "raised", "native", "originally", "hometown", "home", "house", "apartment", "grew", "up", "traveled", "travelled", "trip", "vacation", "town", "city", "village"]
-)
+_DWELLING = own_list("dwelling-words")
 _PREPOSITIONS = frozenset({"in", "from", "near", "to", "of", "at", "outside", "around", "our", "visiting", "visited"})
 _FIELDS = frozenset({"city", "town", "hometown", "birthplace", "residence"})
-_AREAS = frozenset({"county", "parish", "township", "borough"})
-_LONGEST_TOWN = 4
+_AREAS = frozenset({"county", "parish", "township", "borough", "beach", "island", "lake", "park", "valley", "harbor"})
+_LANDMARK_STARTS = frozenset({"lake", "mount", "cape", "fort"})
 
 
 def find_streets(text: str) -> Iterator[Find]:
@@ -58,13 +55,16 @@ def find_streets(text: str) -> Iterator[Find]:
 
 def _is_shorthand(text: str, match: re.Match[str], parts: list[str]) -> bool:
     if any(
-        look_up(part).clinical or part in ("mm", "cm", "mg", "head", "chest", "abdominal", "pelvic") for part in parts
+        (look_up(part).clinical and part not in ("school", "center", "hospital", "middle"))
+        or part in ("mm", "cm", "mg", "head", "chest", "abdominal", "pelvic")
+        for part in parts
     ):
         return True
     ending = match["ambiguous"] or ""
-    if ending in ("Dr", "St") and re.match(r"\.? [A-Z][a-z]", text[match.end("ambiguous") :][:4]):
+    after = text[match.end("ambiguous") : match.end("ambiguous") + 24] if ending else ""
+    if ending in ("Dr", "St") and re.match(r"\.? [A-Z][a-z]", after):
         return bool(re.fullmatch(r"(?:19|20)\d\d", match[0].split()[0])) or (match["name"] or "").endswith(". ")
-    return ending.isupper() and not re.match(r"\.?(?:,|\s*$| ?\n| APT| [A-Z]+,)", text[match.end("ambiguous") :][:24])
+    return ending.isupper() and not re.match(r"\.?(?:,|\s*$| ?\n| APT| [A-Z]+,)", after)
 
 
 def find_towns(text: str, words: list[Word]) -> Iterator[Find]:
@@ -97,63 +97,26 @@ def _town_before(text: str, words: list[Word], state: int, code: str, has_zip: b
     if between not in (", ", ",", " "):
         return None
     first = state - 1
-    while first and state - first < _LONGEST_TOWN and _joined(text, words[first - 1], words[first]):
+    while first and state - first < LONGEST_TOWN and joined(text, words[first - 1], words[first]):
         first -= 1
     for start in range(first, state):
-        name = _name_of(words[start:state])
+        name = name_of(words[start:state])
         if code in wordlists.us_towns().get(name, ()) or (code, name) in (("NY", "new york city"), ("NY", "nyc")):
             # "Ann Frederick, MD" is a doctor, and "Normal OR" no address.
             is_person = code in ("MD", "PA") and (start > first or follows_title(text, words[start].start))
-            is_sure = between != " " or start < state - 1 or not words[start].known.ordinary or _is_city(name)
+            is_sure = (
+                between != " "
+                or start < state - 1
+                or not words[start].known.ordinary
+                or (population(name) > 0 and words[start].known.zipf < 4.7)
+            )
             return start if has_zip or (is_sure and not is_person) else None
     if not has_zip and (len(words[state].typed) == 2 or between == " "):
         return None
     while first < state and (words[first].known.grammar or words[first].known.folded in own_list("street-words")):
         first += 1
-    known = _name_of(words[first:state]) in wordlists.us_states() or words[state - 1].known.clinical
+    known = name_of(words[first:state]) in wordlists.us_states() or words[state - 1].known.clinical
     return first if first < state and not known and (has_zip or not words[state - 1].known.ordinary) else None
-
-
-def _joined(text: str, left: Word, right: Word) -> bool:
-    between = gap(text, left, right)
-    return between == " " or (between == ". " and left.known.folded in _PLACE_PREFIXES)
-
-
-def _name_of(words: list[Word]) -> str:
-    return " ".join(_PLACE_PREFIXES.get(word.known.folded, word.known.folded) for word in words)
-
-
-def _population(name: str) -> int:
-    """Of the largest city of that name, where it is large or near enough to come up in English notes."""
-    cities = wordlists.cities()
-    people, country = (
-        cities.get(name) or cities.get(name.replace("saint ", "st. ")) or cities.get(f"{name} city", (0, ""))
-    )
-    return people if country in ("US", "CA", "GB", "AU", "IE") or people > 500_000 else 0
-
-
-def _is_city(name: str) -> bool:
-    """Whether the city explains how often the word is used: it does for Boston, and not for Normal or Mobile."""
-    people = _population(name)
-    return people > 0 and (" " in name or look_up(name).zipf <= math.log10(people) - 0.95)
-
-
-def town_at(text: str, words: list[Word], at: int) -> int | None:
-    """Where the longest name of a town stops that starts at this word, and is not mostly used as something else."""
-    stop = at + 1
-    while stop < min(len(words), at + _LONGEST_TOWN) and _joined(text, words[stop - 1], words[stop]):
-        stop += 1
-    for end in range(stop, at, -1):
-        name, known = _name_of(words[at:end]), words[at].known
-        if name in ("new york", "washington", "nyc"):
-            return end
-        if name in wordlists.us_states() or name in wordlists.countries("en"):
-            return None
-        if end == at + 1 and (known.clinical or known.grammar or len(name) < 4):
-            return None
-        if _is_city(name) or (name in wordlists.us_towns() and (end > at + 1 or not known.ordinary)):
-            return end
-    return None
 
 
 def find_places(text: str, words: list[Word]) -> Iterator[Find]:
@@ -162,25 +125,34 @@ def find_places(text: str, words: list[Word]) -> Iterator[Find]:
     for at, word in enumerate(words):
         if word.is_initial or at < reached:
             continue
-        if find := _named_by_ending(text, words, at):
-            yield find
-        elif found := _town_in_context(text, words, at):
+        if found := _town_in_context(text, words, at):
             reached, score = found
+            if reached < len(words) and (find := _named_by_ending(text, words, reached)) and find.start <= word.start:
+                yield find
             yield Find(word.start, words[reached - 1].end, Kind.CITY, score)
             if zip_code := _ZIP.match(text, words[reached - 1].end):
                 yield Find(*zip_code.span(1), Kind.POSTAL_CODE, LIKELY)
+        elif find := _named_by_ending(text, words, at):
+            yield find
 
 
 def _named_by_ending(text: str, words: list[Word], at: int) -> Find | None:
     ending = words[at].known.folded
+    if ending in _LANDMARK_STARTS and at + 1 < len(words) and joined(text, words[at], words[at + 1]):
+        following = words[at + 1]
+        if not (following.in_capitals or following.known.grammar or following.known.clinical or following.is_initial):
+            return Find(words[at].start, following.end, Kind.LOCATION, POSSIBLE)
     if ending not in _AREAS and ending not in _STREET_ENDINGS:
         return None
     first = at
-    while first and at - first < 2 and _joined(text, words[first - 1], words[first]):
+    while first and at - first < 2 and joined(text, words[first - 1], words[first]):
         if words[first - 1].known.grammar or words[first - 1].known.clinical:
             break
         first -= 1
-    is_person = ending == "lane" and words_before(text, words[first].start, 1)[0] not in ("on", "off", "at")
+    cued = words_before(text, words[first].start, 1)[0] in _PREPOSITIONS | {"on", "off"}
+    is_person = (ending in ("lane", "park", "lake", "beach") and not cued) or is_eponym(
+        text, words[at].start, words[at].end
+    )
     if first == at or is_person or follows_title(text, words[first].start):
         return None
     return Find(words[first].start, words[at].end, Kind.LOCATION if ending in _AREAS else Kind.STREET, LIKELY)
@@ -199,27 +171,41 @@ def _town_in_context(text: str, words: list[Word], at: int) -> tuple[int, float]
         return None
     stop = town_at(text, words, at)
     if stop is None:
-        return _unlisted_town(text, words, at) if dwelling else None
+        # Orange and Sandwich are towns too, where they have a capital in the middle of a sentence.
+        wordlike = cued and before[2] in ("in", "from", "near") and _is_wordlike_town(text, word)
+        return _unlisted_town(text, words, at) if dwelling or wordlike else None
     if is_eponym(text, word.start, words[stop - 1].end) or follows_title(text, word.start):
         return None
     if dwelling or after_address:
         return stop, LIKELY
-    people, alone = _population(_name_of(words[at:stop])), stop == at + 1
-    if alone and word.known.folded in own_list("eponyms") and (people < 250_000 or not cued):
-        return None
-    if cued and before[2] in ("in", "from", "near", "outside") and (people or not word.in_capitals):
-        return stop, POSSIBLE
-    large = people >= (50_000 if cued or not alone else 250_000)
-    return (stop, POSSIBLE) if large and (not alone or not word.known.common_name) else None
+    return (stop, POSSIBLE) if _stands_as_town(text, words, at, stop, before[2] if cued else "") else None
+
+
+def _is_wordlike_town(text: str, word: Word) -> bool:
+    return word.typed.istitle() and no_noun_after(text, word.end) and word.known.folded in wordlists.us_towns()
+
+
+def _stands_as_town(text: str, words: list[Word], at: int, stop: int, preposition: str) -> bool:
+    word, end = words[at], words[stop - 1].end
+    people, alone = population(name_of(words[at:stop])), stop == at + 1
+    by_itself = no_noun_after(text, end) and not text.startswith(("'", "’"), end)
+    if alone and word.known.folded in own_list("eponyms") and not (preposition and people and by_itself):
+        return False
+    if preposition in ("in", "from", "near", "outside"):
+        return people > 0 or not word.in_capitals
+    if preposition and by_itself and not word.known.common_name:
+        return people > 0 or not word.in_capitals
+    large = people >= (50_000 if preposition or not alone else 250_000)
+    return large and (not alone or (not word.known.common_name and by_itself))
 
 
 def _unlisted_town(text: str, words: list[Word], at: int) -> tuple[int, float] | None:
     stop = at + 1
     while (
-        stop < min(len(words), at + 3) and _joined(text, words[stop - 1], words[stop]) and not words[stop].known.grammar
+        stop < min(len(words), at + 3) and joined(text, words[stop - 1], words[stop]) and not words[stop].known.grammar
     ):
         stop += 1
-    name, known = _name_of(words[at:stop]), words[at].known
+    name, known = name_of(words[at:stop]), words[at].known
     last = words[stop - 1].known.folded
     wider = (wordlists.us_states(), wordlists.countries("en"), own_list("months"), own_list("world-regions"))
     if known.clinical or len(name) < 4 or any(name in names or last in names for names in wider):
