@@ -21,7 +21,7 @@ _NOT_PLAIN = re.compile(r"[^ -~]")
 
 
 def fold(text: str) -> str:
-    """Lower case, no accents, and one space for any run of white space, so that a search finds a name over a line end."""
+    """Lower case, no accents, and one space for any run of white space: a name may run over a line end."""
     return " ".join(_NOT_PLAIN.sub(lambda match: _FOLDS[ord(match[0])], text).lower().split())
 
 

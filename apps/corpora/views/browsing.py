@@ -1,4 +1,4 @@
-"""Reading notes. What people search for is often a name, so a search lives in their session and its URL holds a token."""
+"""Reading notes. A search is often for a name, so it lives in the session and its URL holds only a token."""
 
 import secrets
 from dataclasses import dataclass

@@ -1,0 +1,15 @@
+import time
+
+from apps.base.core.errors import ClinSynthError
+from apps.jobs.models import Job, State
+
+
+def completed(job: Job) -> Job:
+    """Wait for a job, and fail if it does not succeed."""
+    job.refresh_from_db()
+    while not job.is_finished:
+        time.sleep(0.3)
+        job.refresh_from_db()
+    if job.state != State.SUCCEEDED:
+        raise ClinSynthError(f"“{job.title}” did not finish. {job.error or 'It was cancelled.'}")
+    return job
