@@ -1,17 +1,28 @@
 """What a release takes from a note's metadata: the patient's date shift, and the fields that may leave."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
 from apps.base.core.errors import InputError
+from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord
-from apps.surrogates.core.patient import Patient
+from apps.surrogates.core.date_parsing import Found, read_dates
+from apps.surrogates.core.patient import Mention, Patient
+from apps.surrogates.core.spelling import spliced, tokens
 
 SHIFT_FIELD = "shift_days"
 LONGEST_SHIFT = 365_000
 
+_AGE_FIELDS = frozenset({"age", "edad"})
+_DATE_FIELDS = frozenset(
+    {"dob", "dod", "dt", "dttm", "at", "year", "month", "born", "admitted", "discharged", "fecha", "ano"}
+)
+_DATE_ENDINGS = ("date", "dates", "time", "timestamp")
+_YEAR_DIGITS = 4
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,9})(?:\.0*)?")
 
 
@@ -35,5 +46,63 @@ def given_shift(notes: Sequence[Note], known: PatientRecord | None) -> int | Non
     return shift
 
 
-def released_meta(meta: Mapping[str, Any], fields: Sequence[str], patient: Patient) -> dict[str, Any]:
-    return {field: meta[field] for field in fields if field in meta and field != SHIFT_FIELD}
+def released_meta(note: Note, fields: Sequence[str], patient: Patient) -> dict[str, Any]:
+    """The fields asked for, with their dates and ages treated as the text's are."""
+    return {
+        field: _released(
+            note.meta[field], _field_kind(field), Mention(Kind.DATE, "", _as_cue(field), note=note.id), patient
+        )
+        for field in fields
+        if field in note.meta and field != SHIFT_FIELD
+    }
+
+
+def _as_cue(field: str) -> str:
+    """A field's name as a note would write it before the value, so that "birthDate" is known for a birth date."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", field) + ": "
+
+
+def _field_kind(field: str) -> Kind | None:
+    named = set(tokens(_as_cue(field)))
+    if named & _AGE_FIELDS:
+        return Kind.AGE
+    return Kind.DATE if named & _DATE_FIELDS or any(word.endswith(_DATE_ENDINGS) for word in named) else None
+
+
+def _released(value: Any, kind: Kind | None, place: Mention, patient: Patient) -> Any:
+    if isinstance(value, Mapping):
+        return {
+            name: _released(inner, _field_kind(str(name)) or kind, place._replace(before=_as_cue(str(name))), patient)
+            for name, inner in value.items()
+            if name != SHIFT_FIELD
+        }
+    if isinstance(value, list | tuple):
+        return [_released(inner, kind, place, patient) for inner in value]
+    if isinstance(value, date):
+        value, kind = value.isoformat(), Kind.DATE
+    if isinstance(value, int | float) and not isinstance(value, bool) and kind and math.isfinite(value):
+        written = str(int(value) if kind == Kind.DATE or value == int(value) else value)
+        if kind == Kind.DATE and len(written) < _YEAR_DIGITS:  # A count, such as "days_to_date".
+            return value
+        new = _released(written, kind, place, patient)
+        return value if new == written else int(new) if new.isdecimal() else new
+    if not isinstance(value, str):
+        return value
+    if kind and (kind == Kind.AGE or any(map(str.isdecimal, value)) or read_dates(value, patient.language).dates):
+        return patient.rewrite(place._replace(kind=kind, text=value)).text
+    # In other fields only what is surely a date is moved: "2019" may be a ward, and "3/4" a stage.
+    edits = [
+        (found.start, found.end, patient.rewrite(place._replace(text=value[found.start : found.end])).text)
+        for found in read_dates(value, patient.language).dates
+        if _is_surely_a_date(found, value)
+    ]
+    return spliced(value, edits)
+
+
+def _is_surely_a_date(found: Found, text: str) -> bool:
+    if "month_name" in found.fields:
+        return len(found.fields) > 1
+    is_whole = found.end - found.start == len(text) and bool(
+        re.fullmatch(r"\d{4}-\d\d|\d\d?/\d{4}|(?:19|20)\d{6}", text)
+    )
+    return is_whole or (len(found.fields) == 3 and not text[found.start : found.end].isdecimal())

@@ -92,7 +92,7 @@ def release_patient(
     keep_meta: Sequence[str] = (),
     known: PatientRecord | None = None,
 ) -> list[Released]:
-    """Replace the spans in all of one patient's notes. The results are in the order of `notes`, and do not depend on it.
+    """Replace the spans in all of one patient's notes. Results follow the order of `notes`, which changes nothing.
 
     Raises `NoteFailedError` for a note that nobody has looked at (`spans` is None), or that cannot be rewritten.
     """
@@ -112,6 +112,7 @@ def release_patient(
         language=language,
         policy=policy,
         rewrite=rewrite,
+        texts=[note.text for note in ordered],
         known=known,
         shift_days=given_shift(ordered, known),
     )
@@ -126,7 +127,7 @@ def release_patient(
     for note in ordered:
         try:
             text, replacements = _rewritten(note.text, found[note.id], patient)
-            meta = released_meta(note.meta, keep_meta, patient)
+            meta = released_meta(note, keep_meta, patient)
         except ClinSynthError:
             raise
         except Exception as error:
@@ -149,8 +150,8 @@ def _mentions(note: Note, scheme: Scheme, policy: Policy) -> list[tuple[Span, Me
     pairs = []
     for span, following in zip(spans, [*(span.start for span in spans[1:]), len(text)], strict=False):
         before, after = text[max(span.start - _CONTEXT, 0) : span.start], text[span.end : span.end + _CONTEXT]
-        kind = scheme.kind_of(span.label)
-        pairs.append((span, Mention(kind, text[span.start : span.end], before, after, after[: following - span.end])))
+        kind, gap = scheme.kind_of(span.label), after[: following - span.end]
+        pairs.append((span, Mention(kind, text[span.start : span.end], before, after, gap, note.id)))
     return pairs
 
 

@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 _BLOCK_BYTES = 64
 _SPARE_BITS = 48  # Kept in hand, so that the bias of taking a remainder is negligible.
+_DIGIT_BLOCK = 18
 _FRACTION_STEPS = 1 << 32
 
 
@@ -45,7 +46,9 @@ class Draw:
         return options[self.below(len(options))]
 
     def digits(self, count: int) -> str:
-        return "".join(str(self.below(10)) for _ in range(count))
+        # In blocks, since Python refuses to print an integer of thousands of digits.
+        sizes = [min(count - done, _DIGIT_BLOCK) for done in range(0, count, _DIGIT_BLOCK)]
+        return "".join([str(self.below(10**size)).zfill(size) for size in sizes])
 
 
 class Weighted(Generic[T]):

@@ -1,17 +1,16 @@
 """The protocol of a surrogate kind, and what it may know about the patient whose notes it rewrites."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.people import PatientRecord
 from apps.surrogates.core.draws import Draw
 from apps.surrogates.core.keys import Key
 from apps.surrogates.core.policies import Policy
-from apps.surrogates.core.spelling import tokens
+from apps.surrogates.core.spelling import fold, tokens
 
 T = TypeVar("T")
 
@@ -25,11 +24,10 @@ class Doubt(StrEnum):
     PUBLIC_DATE = "public_date"  # Perhaps a public date, or no date: moved apart from the patient's shift.
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
-    """The text of one span, with a little of the note on either side.
+class Mention(NamedTuple):
+    """The text of one span, with a little of its note on either side.
 
-    `gap` is the untagged text that follows, up to the next span: what a reader will still see beside the surrogate.
+    `gap` is as much of `after` as comes before the next span: what a reader will still see beside the surrogate.
     """
 
     kind: Kind
@@ -37,10 +35,20 @@ class Mention:
     before: str = ""
     after: str = ""
     gap: str = ""
+    note: str = ""
+
+    def part(self, kind: Kind, start: int, end: int) -> "Mention":
+        """A stretch of this mention that is an identifier of its own."""
+        rest = self.text[end:]
+        gap = "" if rest else self.gap
+        return Mention(kind, self.text[start:end], self.before + self.text[:start], rest + self.after, gap, self.note)
+
+    def in_context(self) -> str:
+        """What the cues in a language's file are matched against."""
+        return fold(f"{self.before.replace('<', ' ')}<{self.text}>{self.after.replace('>', ' ')}")
 
 
-@dataclass(frozen=True, slots=True)
-class Rewrite:
+class Rewrite(NamedTuple):
     """What takes a mention's place. Mentions of one person, date or place have the same `entity`."""
 
     text: str
@@ -57,8 +65,17 @@ class Replacer(Protocol):
         """Replace the whole of the mention, whatever it holds: taggers and annotators both mislabel."""
 
 
+class Generaliser(Protocol):
+    """A kind that has a coarser form, such as a date's year."""
+
+    def __init__(self, patient: "Patient") -> None: ...
+
+    def generalised(self, mention: Mention) -> Rewrite | None:
+        """None if nothing of this mention can be kept."""
+
+
 class Patient:
-    """One patient's mentions, secrets and replacers."""
+    """One patient's mentions, in the order of their notes' ids, with their secrets and replacers."""
 
     def __init__(
         self,
@@ -69,10 +86,12 @@ class Patient:
         language: str,
         policy: Policy,
         rewrite: Callable[["Patient", Mention], Rewrite],
+        texts: Sequence[str] = (),
         known: PatientRecord | None = None,
         shift_days: int | None = None,
     ) -> None:
         self.mentions, self.language, self.policy, self.known = mentions, language, policy, known
+        self.texts = texts
         self._key, self._rewrite, self._given_shift = Key(key.derive("patient", name)), rewrite, shift_days
         self._parts: dict[object, Any] = {}
 
@@ -106,9 +125,5 @@ class Patient:
         """The folded words and numbers of the patient's identifiers, which no surrogate may use."""
         texts = [mention.text for mention in self.mentions]
         if self.known:
-            texts += [*self.known.names, *self.known.record_numbers, *_values(self.known.attributes)]
+            texts += [*self.known.names, *self.known.record_numbers, *map(str, self.known.attributes.values())]
         return frozenset(tokens(" ".join(texts)))
-
-
-def _values(attributes: Mapping[str, str]) -> list[str]:
-    return [str(value) for value in attributes.values()]

@@ -1,26 +1,55 @@
 """Applies a policy to a mention, through the replacer of its kind."""
 
-from apps.corpora.core.kinds import Kind
+from apps.corpora.core.kinds import NAME_KINDS, Kind
 from apps.surrogates.core.keys import Key
-from apps.surrogates.core.patient import Mention, Patient, Replacer, Rewrite
+from apps.surrogates.core.patient import Generaliser, Mention, Patient, Replacer, Rewrite
+from apps.surrogates.core.place_parsing import PLACE_KINDS
 from apps.surrogates.core.policies import Action, Policy
+from apps.surrogates.core.replacers.dates import Dates
+from apps.surrogates.core.replacers.descriptions import Descriptions
+from apps.surrogates.core.replacers.internet import Emails, IpAddresses, Urls, Usernames
+from apps.surrogates.core.replacers.names import Names
+from apps.surrogates.core.replacers.numbers import Numbers
+from apps.surrogates.core.replacers.organisations import Organisations
+from apps.surrogates.core.replacers.phones import Phones
+from apps.surrogates.core.replacers.places import Places
+from apps.surrogates.core.replacers.professions import Professions
 from apps.surrogates.core.replacers.shapes import Shapes
 from apps.surrogates.core.spelling import TOKEN, tokens
 
-REPLACERS: dict[Kind, type[Replacer]] = dict.fromkeys(Kind, Shapes)
+_DESCRIPTIONS = (Kind.AGE, Kind.SEX, Kind.RELATIVE)
+
+REPLACERS: dict[Kind, type[Replacer]] = {
+    **dict.fromkeys(NAME_KINDS, Names),
+    **dict.fromkeys(PLACE_KINDS, Places),
+    **dict.fromkeys(_DESCRIPTIONS, Descriptions),
+    Kind.DATE: Dates,
+    Kind.ORGANISATION: Organisations,
+    Kind.PHONE: Phones,
+    Kind.IDENTIFIER: Numbers,
+    Kind.EMAIL: Emails,
+    Kind.USERNAME: Usernames,
+    Kind.URL: Urls,
+    Kind.IP_ADDRESS: IpAddresses,
+    Kind.PROFESSION: Professions,
+    Kind.OTHER: Shapes,
+}
+GENERALISERS: dict[Kind, type[Generaliser]] = {Kind.DATE: Dates, Kind.AGE: Descriptions, Kind.POSTAL_CODE: Places}
 
 
 def rewrite(patient: Patient, mention: Mention) -> Rewrite:
+    action = patient.policy.actions[mention.kind]
+    # A description that is kept may still hold a name, or an age over 89.
+    if action == Action.SURROGATE or (action == Action.KEEP and mention.kind in _DESCRIPTIONS):
+        return patient.use(REPLACERS[mention.kind]).surrogate(mention)
+    if action == Action.GENERALISE and (coarser := patient.use(GENERALISERS[mention.kind]).generalised(mention)):
+        return coarser
     entity = " ".join(tokens(mention.text))
-    match patient.policy.actions[mention.kind]:
-        case Action.SURROGATE:
-            return patient.use(REPLACERS[mention.kind]).surrogate(mention)
-        case Action.KEEP:
-            return Rewrite(mention.text, entity)
-        case Action.MASK:
-            return Rewrite(TOKEN.sub(lambda found: "*" * len(found[0]), mention.text), entity)
-        case _:
-            return Rewrite(f"[{mention.kind.caption.upper()}]", entity)
+    if action == Action.KEEP:
+        return Rewrite(mention.text, entity)
+    if action == Action.MASK:
+        return Rewrite(TOKEN.sub(lambda found: "*" * len(found[0]), mention.text), entity)
+    return Rewrite(f"[{mention.kind.caption.upper()}]", entity)
 
 
 def kept_on_purpose(text: str, kind: Kind, *, policy: Policy, language: str) -> bool:

@@ -2,6 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+# A start, an end, and the text that takes the place of what lies between them.
+Edit = tuple[int, int, str]
 
 # Combining accents belong to their letter, though `\w` does not match them.
 MARKS = "\u0300-\u036f"
@@ -18,7 +22,7 @@ def unaccented(text: str) -> str:
 
 def fold(text: str) -> str:
     """The text without case or accents."""
-    return unaccented(text).casefold()
+    return text.lower() if text.isascii() else unaccented(text).casefold()
 
 
 def tokens(text: str) -> list[str]:
@@ -33,3 +37,18 @@ def cased_like(original: str, surrogate: str) -> str:
     if original.isupper() and len(original) > 1:
         return surrogate.upper()
     return surrogate[:1].upper() + surrogate[1:]
+
+
+def phrase_cased_like(original: str, surrogate: str) -> str:
+    """As `cased_like`, for a surrogate whose own capitals are right: "de la Paz"."""
+    return cased_like(original, surrogate) if original.islower() or original.isupper() else surrogate
+
+
+def spliced(text: str, edits: Iterable[Edit]) -> str:
+    """The text with the edits made, which must not overlap."""
+    pieces: list[str] = []
+    copied = 0
+    for start, end, new in sorted(edits):
+        pieces += (text[copied:start], new)
+        copied = end
+    return "".join(pieces) + text[copied:]

@@ -1,0 +1,153 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TextIO
+
+from apps.base import command
+from apps.base.core.errors import ClinSynthError, InputError
+from apps.base.core.outputs import atomic_file
+from apps.corpora.core.notes import Note
+from apps.corpora.core.schemes import BUILTIN
+from apps.formats.arguments import add_input_arguments, add_output_arguments, read_input, write_output
+from apps.formats.core.reading import ReadReport
+from apps.releases.core.deidentifying import Deidentifying
+from apps.releases.core.destinations import check_destinations
+from apps.releases.core.release import Released
+from apps.releases.core.summary import Summary
+from apps.surrogates.core.keys import Key, load_key, save_key
+from apps.surrogates.core.policies import DEFAULT_POLICY, PRESETS, load_policy
+from apps.taggers.arguments import add_tagger_arguments, build_tagging, scheme_from
+from apps.taggers.core.patients import map_patients
+
+_SPANISH_LABELS = BUILTIN["meddocan"].kinds.keys() - {"HOSPITAL"}
+
+
+class Command(command.Command):
+    help = "Replace the identifiers in notes. The release has new ids, by which it is ordered, and no spans."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("input", type=Path, metavar="INPUT", help="a file, folder or zip in any supported format")
+        add("--from-spans", action="store_true", help="replace the spans that the notes carry, and run no tagger")
+        add_tagger_arguments(parser)
+        add("--policy", default=DEFAULT_POLICY.name, help=f"{', '.join(PRESETS)}, or a JSON file (default: hips)")
+        add("--key-file", type=Path, metavar="FILE", help="the secret that fixes the surrogates; made if it is missing")
+        add("--answer-key", type=Path, metavar="FILE.jsonl", help="write the confidential record of every replacement")
+        add("--keep-meta", action="append", metavar="A,B", help="metadata fields to release, with their dates shifted")
+        add_output_arguments(parser)
+        add_input_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        source, out = Path(options["input"]), Path(options["out"])
+        key_file, answer_key = options["key_file"], options["answer_key"]
+        also_read = {
+            "the patient table": options["patients"],
+            "the model": options["model"],
+            **{
+                f"the {name}": Path(options[name])
+                for name in ("scheme", "policy")
+                if Path(options[name] or "").is_file()
+            },
+        }
+        check_destinations(source, out, answer_key, key_file, also_read)
+        is_new_key = key_file is not None and not key_file.exists()
+        work = self._work(options, load_key(key_file) if key_file and not is_new_key else Key.generate())
+        summary, report = Summary(work.keep_meta), ReadReport()
+        notes = self._checked(read_input(source, options, self, report), options, work, summary)
+        released = map_patients(
+            work,
+            notes,
+            workers=options["workers"],
+            progress=self.progress,
+            step="De-identifying",
+            sort_key=_released_id,
+        )
+        with ExitStack() as undo, ExitStack() as stack:
+            staged = stack.enter_context(atomic_file(answer_key)) if answer_key else None
+            answers = stack.enter_context(staged.open("w", encoding="utf-8", newline="")) if staged else None
+
+            def stream() -> Iterator[Note]:
+                yield from _recorded(released, answers, summary)
+                # The key is saved last, so that a failure leaves none, but before the release, which needs it.
+                if is_new_key:
+                    if not save_key(work.key, key_file):
+                        raise InputError("was made by another process meanwhile; run again to use it", key_file)
+                    undo.callback(key_file.unlink)
+
+            write_output(stream(), options, self, report)
+            undo.pop_all()
+        self._report(summary, work, out, key_file, is_new_key=is_new_key)
+
+    def _work(self, options: Mapping[str, Any], key: Key) -> Deidentifying:
+        policy = load_policy(options["policy"])
+        fields = [name.strip() for given in options["keep_meta"] or () for name in given.split(",") if name.strip()]
+        if not options["from_spans"]:
+            tagging = build_tagging(options, self.notice)
+            language = options["language"] or tagging.tagger.language
+            return Deidentifying(key, tagging.tagger.scheme, language, policy, fields, tagging.patients, tagging)
+        for flag in ("model", "max_leak_rate"):
+            if options[flag] is not None:
+                raise ClinSynthError(f"--from-spans runs no tagger, so it cannot go with --{flag.replace('_', '-')}")
+        patients = {}
+        if options["patients"]:
+            from apps.formats.core.people import read_patients
+
+            patients = {record.id: record for record in read_patients(options["patients"])}
+        return Deidentifying(key, scheme_from(options), options["language"] or "en", policy, fields, patients)
+
+    def _checked(
+        self, notes: Iterable[Note], options: Mapping[str, Any], work: Deidentifying, summary: Summary
+    ) -> Iterator[Note]:
+        has_spans = looks_spanish = False
+        for note in notes:
+            if options["from_spans"] and note.spans is None:
+                raise InputError(
+                    f"note {note.id} carries no annotation, so --from-spans would release it as it is; give it spans "
+                    "(an empty list if it has no identifiers), or leave out --from-spans to run a tagger",
+                    options["input"],
+                )
+            has_spans |= bool(note.spans)
+            looks_spanish = looks_spanish or any(span.label in _SPANISH_LABELS for span in note.spans or ())
+            summary.add_source(note, in_table=not options["patients"] or work.record_of(note) is not None)
+            yield note
+        if has_spans and not options["from_spans"]:
+            self.notice("The input's own spans are not used; --from-spans replaces those instead of a tagger's.")
+        if looks_spanish and work.language != "es" and not options["language"]:
+            self.notice(
+                "The labels are MEDDOCAN's, but the notes are taken for English; for Spanish add --language es."
+            )
+
+    def _report(
+        self, summary: Summary, work: Deidentifying, out: Path, key_file: Path | None, *, is_new_key: bool
+    ) -> None:
+        self.progress.close()
+        for caution in summary.cautions():
+            self.notice(caution)
+        if key_file is None:
+            self.notice(
+                "The key was new and is thrown away. To get the same surrogates in a later run, use --key-file."
+            )
+        elif is_new_key:
+            self.notice(
+                f"Made the key {key_file} ({work.key.fingerprint}). Keep it secret: it gives the real dates back."
+            )
+        self.notice(
+            f"Wrote {out} under the policy {work.policy.name}. Notes: {summary.notes:,}. "
+            f"Spans replaced: {summary.replaced:,}. Kept on purpose: {summary.kept:,}."
+        )
+
+
+def _released_id(released: Released) -> str:
+    return released.note.id
+
+
+def _recorded(results: Iterable[Released], answers: TextIO | None, summary: Summary) -> Iterator[Note]:
+    for released in results:
+        summary.add(released)
+        if answers:
+            answers.write(json.dumps(released.answer_key_line()) + "\n")
+        yield released.note
+    if answers:
+        answers.flush()  # A full disk must stop the release too.

@@ -1,0 +1,55 @@
+"""Check digits. A surrogate passes whatever check its original passes, or a validator could pick out the leaks."""
+
+import re
+from collections.abc import Callable
+
+_DNI_LETTERS = "TRWAGMYFPDXBNJZSQVHLCKE"
+_DNI = re.compile(r"(?<![A-Za-z\d])([XYZ][ -]?\d{7}|\d{8}|\d\d\.\d{3}\.\d{3})[ -]?([A-Z])(?![A-Za-z\d])", re.IGNORECASE)
+_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+
+
+def luhn(body: str) -> str:
+    total = sum(_DOUBLED[int(digit)] for digit in body[::-2]) + sum(map(int, body[-2::-2]))
+    return str(-total % 10)
+
+
+def _nhs(body: str) -> str:
+    return str(-sum(int(digit) * (10 - place) for place, digit in enumerate(body)) % 11)
+
+
+# For each check: the lengths of number that it applies to, the number of check digits, and what gives them.
+_CHECKS: tuple[tuple[range, int, Callable[[str], str]], ...] = (
+    (range(10, 11), 1, lambda body: luhn("80840" + body)),  # National Provider Identifier.
+    (range(10, 11), 1, _nhs),
+    (range(12, 13), 2, lambda body: f"{int(body) % 97:02}"),  # Spanish social security.
+    (range(7, 20), 1, luhn),
+)
+
+
+def with_check_digits(original: str, digits: str) -> str | None:
+    """`digits` ending as `original`'s checks require, or None if no ending satisfies them all."""
+    checks = [
+        (size, check)
+        for lengths, size, check in _CHECKS
+        if len(original) in lengths and check(original[:-size]) == original[-size:]
+    ]
+    if checks:
+        size, check = checks[0]
+        digits = digits[:-size] + check(digits[:-size])
+    valid = len(digits) == len(original) and all(check(digits[:-size]) == digits[-size:] for size, check in checks)
+    return digits if valid else None
+
+
+def with_dni_letter(original: str, surrogate: str) -> str:
+    """Gives the surrogate of a valid Spanish DNI or NIE its own check letter. The two have one shape."""
+    found = _DNI.search(original)
+    if not found or _dni_letter(found[1]) != found[2].upper():
+        return surrogate
+    start, end = found.span(1)
+    number = original[start] + surrogate[start + 1 : end] if original[start].isalpha() else surrogate[start:end]
+    letter = _dni_letter(number) if found[2].isupper() else _dni_letter(number).lower()
+    return surrogate[:start] + number + surrogate[end : found.start(2)] + letter + surrogate[found.end() :]
+
+
+def _dni_letter(number: str) -> str:
+    return _DNI_LETTERS[int(number.upper().translate(str.maketrans("XYZ", "012", " -."))) % 23]

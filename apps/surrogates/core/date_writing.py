@@ -1,0 +1,95 @@
+"""Writes a date in the form of another: its order, padding, month names and ordinals."""
+
+from datetime import date
+
+from apps.surrogates.core.date_parsing import forms, vocabulary
+from apps.surrogates.core.language import languages, value
+from apps.surrogates.core.spelling import Edit, cased_like, spliced
+from apps.surrogates.core.timeline import padding_lead
+
+Fields = dict[str, tuple[int, int]]
+
+
+class DateWriter:
+    """Makes the edits to one span. `plain` is its `text` in lower case and without accents."""
+
+    def __init__(self, text: str, plain: str, language: str) -> None:
+        self._text, self._plain, self._language = text, plain, language
+
+    def edits(self, fields: Fields, day: date, *, pads: bool) -> list[Edit]:
+        return [(*place, self._field(name, fields, day, pads)) for name, place in fields.items()]
+
+    def range_edits(self, fields: Fields, first: date, last: date, *, pads: bool) -> list[Edit]:
+        """For "March 3-5" or "3-5 March", which needs a second month if the shift carries it over a month's end."""
+        opening = {name: place for name, place in fields.items() if name != "last_day"}
+        closing = {**opening, "day": fields["last_day"]}
+        if (first.year, first.month) == (last.year, last.month):
+            return [*self.edits(opening, first, pads=pads), (*closing["day"], self._field("day", closing, last, pads))]
+        (day_start, day_end), (last_start, last_end) = fields["day"], fields["last_day"]
+        start, end = min(fields.values())[0], max(fields.values())[1]
+
+        def whole(own: Fields, day: date, stop: int, unwanted: Edit) -> str:
+            edits = [edit for edit in self.edits(own, day, pads=pads) if edit[1] <= stop]
+            return spliced(self._text[:stop], [*edits, unwanted])[start:]
+
+        # The first date needs the year only if the last one is in another.
+        stop = end if first.year != last.year else max(last_end, fields.get("month_name", (0, 0))[1])
+        opened = whole(opening, first, stop, (day_end, last_end, ""))
+        closed = whole(closing, last, end, (day_start, last_start, ""))
+        return [(start, end, opened + self._text[day_end:last_start] + closed)]
+
+    def word(self, field: str, place: tuple[int, int], number: int) -> str:
+        """Another month, weekday, season or day, in the language, length and case of the one written here."""
+        written = self._text[slice(*place)]
+        old = vocabulary(self._language, field)[self._plain[slice(*place)]]
+        if number == old.number:
+            return written
+        options = forms(old.language, field)[number]
+        abbreviated = field in ("months", "weekdays") and len(written) < 6 and old.form > 0
+        # "May" is its own abbreviation, which only what is around it can tell.
+        if field == "months" and len(set(forms(old.language, field)[old.number])) == 1:
+            abbreviated = self._plain[place[1] : place[1] + 1] in tuple("-/0123456789")
+        return cased_like(written, options[abbreviated])
+
+    def _field(self, name: str, fields: Fields, day: date, pads: bool) -> str:
+        start, end = fields[name]
+        match name:
+            case "year":
+                return f"{day.year:04}"[start - end :]
+            case "month":
+                return f"{day.month:02}" if self._is_padded(name, fields, pads) else str(day.month)
+            case "day":
+                number = f"{day.day:02}" if self._is_padded(name, fields, pads) else str(day.day)
+                return number + self._suffix(self._text[start:end].lstrip("0123456789"), day.day)
+            case "month_name":
+                return self.word("months", (start, end), day.month - 1)
+            case "day_word":
+                return self.word("days", (start, end), day.day - 1)
+            case _:
+                return self.word("seasons", (start, end), day.month % 12 // 3)
+
+    def _is_padded(self, name: str, fields: Fields, pads: bool) -> bool:
+        for shown_by in (name, "day", "month"):
+            if shown_by in fields and (lead := padding_lead(self._plain[slice(*fields[shown_by])])):
+                return lead > 0
+        if "month" in fields:
+            return pads or min(fields.values()) == fields.get("year") or self._is_compact(fields[name])
+        # "12Sep2023" and "12-Sep-2023" come from machines, and "12 Sep" from people.
+        return (
+            "month_name" in fields
+            and "year" in fields
+            and " " not in self._plain[min(fields.values())[0] : max(fields.values())[1]]
+        )
+
+    def _is_compact(self, place: tuple[int, int]) -> bool:
+        return self._plain[place[1] : place[1] + 1].isdecimal()
+
+    def _suffix(self, written: str, day: int) -> str:
+        if written.isdecimal() or not written:
+            return ""
+        for language in languages():
+            suffixes: dict[str, list[int]] = value(language, "dates.ordinals")
+            if written.lower().replace("°", "º") in suffixes:
+                suffix = next(suffix for suffix, days in suffixes.items() if day in days or not days)
+                return suffix.upper() if written.isupper() else suffix
+        return ""

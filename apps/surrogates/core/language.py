@@ -1,0 +1,64 @@
+"""What surrogates know of a language: the values in languages/CODE.toml, each named "section.field"."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from apps.base.core.errors import InputError
+from apps.surrogates.core.spelling import fold
+
+_FOLDER = Path(__file__).parent / "languages"
+
+
+@cache
+def languages() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
+
+
+@cache
+def language_file(language: str) -> dict[str, Any]:
+    if language not in languages():
+        raise InputError(f"there are no surrogates for the language {language}; use one of {', '.join(languages())}")
+    return tomllib.loads((_FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def value(language: str, name: str) -> Any:
+    section, field = name.split(".")
+    return language_file(language)[section][field]
+
+
+@cache
+def words(language: str, *names: str) -> frozenset[str]:
+    """The folded words of one or more fields."""
+    return frozenset(word for name in names for word in fold(value(language, name)).replace(",", " ").split())
+
+
+@cache
+def phrases(language: str, name: str) -> tuple[str, ...]:
+    return tuple(" ".join(phrase.split()) for phrase in value(language, name).split(",") if phrase.strip())
+
+
+@cache
+def groups(language: str, name: str) -> dict[str, tuple[tuple[str, ...], int]]:
+    """Reads each phrase as a group of words, and finds a folded word's group and its place in it."""
+    found: dict[str, tuple[tuple[str, ...], int]] = {}
+    for phrase in phrases(language, name):
+        group = tuple(phrase.split())
+        for place, word in enumerate(group):
+            found.setdefault(fold(word), (group, place))
+    return found
+
+
+@cache
+def pattern(language: str, name: str) -> re.Pattern[str]:
+    written = value(language, name)
+    return re.compile(written if isinstance(written, str) else "|".join(written), re.IGNORECASE)
+
+
+def any_of(options: Iterable[str]) -> str:
+    """A regular expression for the longest of these strings."""
+    return "|".join(re.escape(option) for option in sorted(set(options), key=lambda option: (-len(option), option)))

@@ -1,0 +1,90 @@
+"""Replaces the distinctive words in the name of a street, an organisation or a landmark, and keeps the rest."""
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from apps.surrogates.core.draws import Draw
+from apps.surrogates.core.gazetteers import gazetteer
+from apps.surrogates.core.language import phrases, value
+from apps.surrogates.core.name_lists import name_lists
+from apps.surrogates.core.name_sources import Role
+from apps.surrogates.core.patient import Patient
+from apps.surrogates.core.spelling import WORD, fold, tokens
+
+_TERM = re.compile(rf"{WORD.pattern}(?:['’]{WORD.pattern})*|\d+")
+_LISTED_SHARE = 0.5
+_ATTEMPTS = 50
+
+
+class Term(NamedTuple):
+    start: int
+    end: int
+    key: str
+
+
+def terms(text: str) -> list[Term]:
+    return [Term(*found.span(), fold(found[0]).replace("'", "").replace("’", "")) for found in _TERM.finditer(text)]
+
+
+def runs(
+    text: str, found: list[Term], distinctive: Container[Term], particles: Container[str], *, leading: bool
+) -> list[list[Term]]:
+    """Distinctive terms that stand together, with the particles between them and, if `leading`, before them."""
+    result: list[list[Term]] = []
+    waiting: list[Term] = []
+    is_open = False
+    for term in found:
+        if term in distinctive:
+            if is_open and "," not in text[result[-1][-1].end : term.start] and _is_joined(text, result[-1][-1], term):
+                result[-1] += [*waiting, term]
+            else:
+                result.append([*waiting, term] if leading and not is_open else [term])
+            waiting, is_open = [], True
+        elif term.key in particles:
+            waiting.append(term)
+        else:
+            waiting, is_open = [], False
+    return result
+
+
+def _is_joined(text: str, left: Term, right: Term) -> bool:
+    return not any(mark in text[left.end : right.start] for mark in '"“”«»()\n')
+
+
+class ProperNames:
+    """Draws one patient's names for streets and organisations."""
+
+    def __init__(self, patient: Patient) -> None:
+        self._patient, self._language = patient, patient.language
+        self._drawn: dict[tuple[str, str], str] = {}
+
+    def name(self, field: str, key: str, *, patterns: str | None = None) -> str:
+        """A name from the language's `field`, or made by one of its `patterns`."""
+        if (field, key) not in self._drawn:
+            draw, taken = self._patient.draw(field, key), set(self._drawn.values())
+            attempt = 0
+            while True:
+                attempt += 1
+                if attempt > _ATTEMPTS:
+                    name = self._filled("{surname}", draw)
+                elif patterns and not draw.chance(_LISTED_SHARE):
+                    name = self._filled(draw.choice(value(self._language, patterns)), draw)
+                else:
+                    name = draw.choice(phrases(self._language, field))
+                own = [token for token in tokens(name) if len(token) > 3] or tokens(name)[-1:]
+                if name not in taken and not any(token in self._patient.real_tokens or token in key for token in own):
+                    break
+            self._drawn[field, key] = name
+        return self._drawn[field, key]
+
+    def _filled(self, template: str, draw: Draw) -> str:
+        lists, places = name_lists(self._language), gazetteer(self._language)
+
+        def fill(slot: re.Match[str]) -> str:
+            if slot[1] == "town":
+                return places.towns(places.regions.pick(draw)).pick(draw).name
+            role = Role.SURNAME if slot[1] == "surname" else draw.choice((Role.MALE, Role.MALE, Role.FEMALE))
+            return lists.spelt(lists.draw(role, "", draw))
+
+        return re.sub(r"\{(\w+)\}", fill, template)

@@ -1,0 +1,79 @@
+"""Organisations and landmarks keep their type: a hospital stays a hospital, and a lake a lake."""
+
+from functools import cached_property
+
+from apps.corpora.core.kinds import Kind
+from apps.surrogates.core.gazetteers import gazetteer
+from apps.surrogates.core.geography import Geography
+from apps.surrogates.core.language import value, words
+from apps.surrogates.core.patient import Mention, Patient, Rewrite
+from apps.surrogates.core.proper_names import ProperNames, Term, runs, terms
+from apps.surrogates.core.replacers.shapes import Shapes
+from apps.surrogates.core.spelling import Edit, cased_like, phrase_cased_like, spliced
+
+_LONGEST_ACRONYM = 5
+
+
+class Organisations:
+    def __init__(self, patient: Patient) -> None:
+        self._patient, self._language = patient, patient.language
+        self._particles = words(patient.language, "organisations.particles")
+
+    def surrogate(self, mention: Mention) -> Rewrite:
+        text = mention.text
+        if (full := self._by_initials.get(text.lower())) and len(text) > 1:
+            rewritten = self.surrogate(full)
+            initials = self._initials(rewritten.text)
+            if initials != text.lower():
+                return Rewrite(initials if text.islower() else initials.upper(), rewritten.entity)
+        found = terms(text)
+        joins = value(self._language, "organisations.particles_join_names")
+        named = runs(text, found, self._distinctive(found, mention.kind), self._particles, leading=joins)
+        entity = " ".join(term.key for term in (named[0] if named else found) if term.key not in self._particles)
+        return Rewrite(spliced(text, [self._edit(text, run) for run in named]), entity)
+
+    def _distinctive(self, found: list[Term], kind: Kind) -> set[Term]:
+        """Where every word is a common one, as in "General Hospital", those that are not its type are its name."""
+        types = words(self._language, "organisations.types" if kind == Kind.ORGANISATION else "places.landmarks")
+        others = {term for term in found if term.key not in types and term.key not in self._particles}
+        distinctive = {term for term in others if term.key not in words(self._language, "organisations.qualifiers")}
+        return distinctive or others or set(found[:1] if len(found) > 1 else found)
+
+    def _edit(self, text: str, run: list[Term]) -> Edit:
+        start, end = run[0].start, run[-1].end
+        core = run[next((at for at, term in enumerate(run) if term.key not in self._particles), 0) :]
+        written, key = text[core[0].start : end], " ".join(term.key for term in core)
+        names = self._patient.use(ProperNames)
+        if self._is_town(key):
+            return core[0].start, end, cased_like(written, self._patient.use(Geography).town(key).name)
+        if key.replace(" ", "").isdecimal() or self._is_acronym(written, text):
+            return core[0].start, end, self._patient.use(Shapes).text(written)
+        # "St. Luke's" keeps both its saint and its possessive.
+        possessive = text[end - 2 : end] if text[end - 2 : end].lower() in ("'s", "’s") else ""
+        if len(core) > 1 and core[0].key in words(self._language, "organisations.saints"):
+            saint = names.name("organisations.saint_names", core[1].key.removesuffix("s"))
+            return core[1].start, end, cased_like(text[core[1].start : end], saint) + possessive
+        name = names.name("organisations.names", key, patterns="organisations.patterns")
+        if not text[:start].strip() or not text[start - 1].isspace():
+            name = name.removeprefix("de ")
+        return start, end, phrase_cased_like(text[start:end], name) + possessive
+
+    def _is_town(self, key: str) -> bool:
+        """Nearly any word is some village's name, so only a large town or one of this patient's counts."""
+        if key in self._patient.use(Geography).real_towns:
+            return True
+        return any(town.large for town in gazetteer(self._language).towns_named(key)[:1])
+
+    def _is_acronym(self, written: str, text: str) -> bool:
+        if not written.isupper() or not written.isalpha() or len(written) > _LONGEST_ACRONYM:
+            return False
+        return not text.isupper() or (written == text and (len(written) < 4 or sum(map(written.count, "AEIOU")) < 2))
+
+    def _initials(self, text: str) -> str:
+        return "".join(term.key[:1] for term in terms(text) if term.key not in self._particles)
+
+    @cached_property
+    def _by_initials(self) -> dict[str, Mention]:
+        """So that an acronym follows the name that it stands for."""
+        named = [m for m in self._patient.mentions if m.kind == Kind.ORGANISATION and " " in m.text.strip()]
+        return {self._initials(mention.text): mention for mention in sorted(named, key=lambda mention: mention.text)}

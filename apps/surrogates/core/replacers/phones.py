@@ -1,0 +1,58 @@
+"""Phone and fax numbers that could be dialled, in the region to which the patient's places move."""
+
+import re
+from functools import cache
+
+from apps.surrogates.core.gazetteers import gazetteer
+from apps.surrogates.core.geography import Geography
+from apps.surrogates.core.language import pattern, value, words
+from apps.surrogates.core.patient import Mention, Patient, Rewrite
+from apps.surrogates.core.replacers.numbers import Numbers, digits_of, resembles, with_digits
+
+_AREA_DIGITS = 3
+# Words such as "ext" and "or" end a number, and so do commas and slashes with spaces.
+_NUMBER = re.compile(r"\d(?:(?:[-.() \xa0‐-―]{1,3}|/)?\d)*")
+
+
+class Phones:
+    def __init__(self, patient: Patient) -> None:
+        self._patient, self._language = patient, patient.language
+        self._length: int = value(patient.language, "phones.national_length")
+
+    def surrogate(self, mention: Mention) -> Rewrite:
+        text = _NUMBER.sub(lambda number: with_digits(number[0], self._digits(digits_of(number[0]))), mention.text)
+        digits = digits_of(mention.text)
+        text = self._patient.use(Numbers).letters_replaced(text, keep_labels=bool(digits))
+        return Rewrite(text, digits[_AREA_DIGITS - self._length :] or mention.text)
+
+    def _digits(self, digits: str) -> str:
+        prefix, national = digits[: -self._length], digits[-self._length :]
+        if len(national) == self._length and prefix.lstrip("0") in ("", value(self._language, "phones.country_code")):
+            return prefix + self._area(national[:_AREA_DIGITS]) + self._subscriber(national[_AREA_DIGITS:])
+        if len(digits) == self._length - _AREA_DIGITS:
+            return self._subscriber(digits)
+        return self._patient.use(Numbers).digits(digits)
+
+    def _area(self, area: str) -> str:
+        placeless, places = _placeless(self._language), gazetteer(self._language)
+        # Where no region's prefix begins with its first digit, that digit marks a mobile.
+        if area in placeless or (area[0] == placeless[0][0] and all(code[0] != area[0] for code in places.area_codes)):
+            options = placeless
+        else:
+            region = places.area_codes.get(area)
+            options = self._patient.use(Geography).region(region).area_codes
+        draw = self._patient.draw("area code", area)
+        others = [code for code in options if code != area]
+        return draw.choice(others or [code for code in places.area_codes if code != area])
+
+    def _subscriber(self, digits: str) -> str:
+        draw, valid = self._patient.draw("phone", digits), pattern(self._language, "phones.subscriber")
+        while True:
+            made = draw.digits(len(digits))
+            if valid.fullmatch(made) and not resembles(digits, made) and made not in self._patient.real_tokens:
+                return made
+
+
+@cache
+def _placeless(language: str) -> tuple[str, ...]:
+    return tuple(sorted(words(language, "phones.placeless")))
