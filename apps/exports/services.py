@@ -27,6 +27,7 @@ class Content(StrEnum):
     RELEASE = "release"
     SYNTHETIC = "synthetic"
     ANSWER_KEY = "answer-key"
+    MODEL = "model"
     FIGURES = "figures"
 
 
