@@ -30,7 +30,8 @@ _AFTER_DIRECTLY = re.compile(
     rf"(?:[-–][^\W\d_]{{2,20}}){{0,2}} (?i:{_CERTAIN})s?\b|(?i:['’]?s wort|(?: york)? heart association)"
 )
 _BEFORE = re.compile(
-    r"(?i)\b(?:(?:circle|loop|pouch|sphincter|ligament|ampulla|tetralogy|foramen|angle|space|canal|islets|triangle|vein|knot) of"
+    r"(?i)\b(?:(?:circle|loop|pouch|sphincter|ligament|ampulla|tetralogy|foramen|angle|space|canal|islets|triangle"
+    r"|vein|knot) of"
     r"|(?:enfermedad|s[ií]ndrome|signo|maniobra|test|prueba|escala|[ií]ndice|t[eé]cnica|linfoma|sarcoma|tumor|quiste"
     r"|criterios|clasificaci[oó]n|c[eé]lulas|fractura) de|(?:sonda|cat[eé]ter)(?: de| tipo)?) $"
 )

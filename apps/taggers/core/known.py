@@ -16,7 +16,9 @@ _SHORTEST_NUMBER = 4
 
 
 def known_numbers(text: str, known: PatientRecord, scheme: Scheme) -> Iterator[Span]:
-    patterns = [(_record_number(number), Kind.IDENTIFIER) for number in known.record_numbers]
+    # The table's own key is often the record number, unless it is as short as a row's number.
+    numbers = [*known.record_numbers, *([known.id] if sum(map(str.isdigit, known.id)) >= 5 else [])]
+    patterns = [(_record_number(number), Kind.IDENTIFIER) for number in numbers]
     if known.birth_date:
         patterns.append((_birth_date(known.birth_date), Kind.DATE))
     for pattern, kind in patterns:

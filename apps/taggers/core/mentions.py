@@ -5,8 +5,6 @@ Repeat mentions are the leaks that readers catch, since a real name stands out b
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
 
 from apps.corpora.core.coverage import covered
 from apps.corpora.core.kinds import NAME_KINDS, Kind
@@ -17,14 +15,10 @@ from apps.taggers.core.findings import Findings
 from apps.taggers.core.known import known_numbers
 from apps.taggers.core.labels import label_for
 from apps.taggers.core.protocol import Tagger
+from apps.taggers.core.terms import Term, Terms, add_find, roster
 from apps.taggers.core.tokens import fold, tokenize
 from apps.taggers.core.wordlists import own_list
 
-_PLACE_KINDS = frozenset({Kind.STREET, Kind.CITY, Kind.LOCATION, Kind.ORGANISATION})
-_CODE_KINDS = frozenset({Kind.IDENTIFIER, Kind.PHONE, Kind.EMAIL, Kind.URL, Kind.USERNAME, Kind.POSTAL_CODE})
-# A find that the tagger itself doubts is not spread, and one that is not sure is spread only to capitalised words.
-_LEAST_SCORE, _SURE_SCORE = 0.5, 0.8
-_LONGEST_TERM = 12
 _GAP_IN_TERM = re.compile(r"[\s\-.,/()@_'’:#]{0,4}")
 _GAP_IN_NAME = re.compile(r"[ \t]{0,2}|[-'’]| [A-Z]\.? ")
 _ACTS_LIKE_PERSON = re.compile(
@@ -32,44 +26,8 @@ _ACTS_LIKE_PERSON = re.compile(
     r"|lives|returns|declines|declined|tolerated|understands|verbalized|called|asked|asks|wants)\b"
 )
 _IS_SUBJECT = re.compile(r"['’]s\b| (?:is|was|has|had|and|will)\b")
+_AS_WORD = re.compile(r"(?i) of (?!the\b)(?-i:[a-z]|BREATH)| \d\d?\b(?![-/]| ?y)")  # Short of breath, Day 2.
 _UNIT = re.compile(r"(?i) ?(?:mg|mcg|ml|cc|units?|iu|ui|cgy|copies|steps|%|/ ?(?:mm|[uµm]l))\b")
-
-
-@dataclass(frozen=True, slots=True)
-class _Term:
-    label: str
-    score: float
-    is_name: bool = False
-    needs_capital: bool = False
-    is_acronym: bool = False
-
-
-@dataclass(slots=True)
-class _Terms:
-    """Terms by their folded words. Punctuation is no part of a term, so "Ruiz, Ana" is also "Ruiz Ana"."""
-
-    by_words: dict[tuple[str, ...], _Term] = field(default_factory=dict)
-    longest: dict[str, int] = field(default_factory=dict)
-
-    def add(self, words: Sequence[str], term: _Term) -> None:
-        if 0 < len(words) <= _LONGEST_TERM:
-            self.by_words.setdefault(tuple(words), term)
-            self.longest[words[0]] = max(self.longest.get(words[0], 0), len(words))
-
-    def add_name(self, name: str, label: str, score: float, *, parts_need_capital: bool = False) -> None:
-        parts = [word for word in _words(name) if word.isalpha() and word not in own_list("name-affixes")]
-        if len(parts) > 1 and max(map(len, parts)) > 1:
-            for order in (_words(name), parts, parts[::-1], parts[1:] + parts[:1], [parts[0], parts[-1]]):
-                if sum(map(len, order)) > 3:
-                    self.add(order, _Term(label, score, is_name=True))
-        # "McKay" and "O'Neil" are two tokens as typed, and may be one in other capitals.
-        for whole in re.findall(r"[^\s,.;/-]+", name):
-            if len(pieces := _words(whole)) > 1 and all(map(str.isalpha, pieces)):
-                self.add(pieces, _Term(label, score, is_name=True))
-                parts.append("".join(pieces))
-        for part in parts:
-            if len(part) > 1:
-                self.add([part], _Term(label, score, is_name=True, needs_capital=parts_need_capital))
 
 
 def add_mentions(
@@ -80,7 +38,7 @@ def add_mentions(
     staff: Sequence[StaffRecord] = (),
 ) -> list[Findings]:
     """Add spans for what the readings of one patient's notes missed. No character that was tagged is untagged."""
-    terms = _Terms()
+    terms = Terms()
     for name in known.names if known else ():
         terms.add_name(name, label_for(tagger.scheme, Kind.PATIENT_NAME), 1.0)
     found = {
@@ -90,9 +48,8 @@ def add_mentions(
     }
     kinds = {label: tagger.scheme.kind_of(label) for _, label, _ in found}
     for value, label, score in sorted(found, key=lambda find: (-find[2], find)):
-        if score >= _LEAST_SCORE:
-            _add_find(terms, value, label, kinds[label], score)
-    roster = _roster(
+        add_find(terms, value, label, kinds[label], score)
+    listed = roster(
         tuple((person.name, person.id) for person in staff),
         label_for(tagger.scheme, Kind.CLINICIAN_NAME),
         label_for(tagger.scheme, Kind.IDENTIFIER),
@@ -100,45 +57,16 @@ def add_mentions(
     completed = []
     for text, findings in zip(texts, readings, strict=True):
         mentions = list(known_numbers(text, known, tagger.scheme)) if known else []
-        if terms.by_words or roster.by_words:
+        if terms.by_words or listed.by_words:
             tokens = [(start, end) for start, end in tokenize(text) if text[start].isalnum()]
             words = [fold(text[start:end]) for start, end in tokens]
-            mentions += (span for index in (terms, roster) for span in _mentions(tagger, index, text, tokens, words))
+            mentions += (span for index in (terms, listed) for span in _mentions(tagger, index, text, tokens, words))
         completed.append(_merge(tagger, text, findings, mentions))
     return completed
 
 
-def _words(text: str) -> list[str]:
-    return [fold(text[start:end]) for start, end in tokenize(text) if text[start].isalnum()]
-
-
-def _add_find(terms: _Terms, value: str, label: str, kind: Kind, score: float) -> None:
-    if kind in NAME_KINDS:
-        terms.add_name(value, label, score, parts_need_capital=score < _SURE_SCORE)
-    elif kind in _PLACE_KINDS | _CODE_KINDS:
-        words = _words(value)
-        joined = "".join(words)
-        # A short number turns up again by chance, as a dose or a count.
-        if len(joined) >= (5 if joined.isdigit() else 3) and (kind in _PLACE_KINDS or len(joined) >= 5):
-            terms.add(words, _Term(label, score))
-            if joined.isdigit():
-                terms.add([joined], _Term(label, score))
-        initials = "".join(word[0] for word in value.split() if word[0].isupper())
-        if kind == Kind.ORGANISATION and len(initials) > 2 and fold(initials) not in own_list("clinical-words"):
-            terms.add([fold(initials)], _Term(label, score, is_acronym=True))
-
-
-@lru_cache(maxsize=2)
-def _roster(staff: tuple[tuple[str, str | None], ...], name_label: str, id_label: str) -> _Terms:
-    terms = _Terms()
-    for name, number in staff:
-        terms.add_name(name, name_label, 0.9, parts_need_capital=True)
-        _add_find(terms, number or "", id_label, Kind.IDENTIFIER, 0.9)
-    return terms
-
-
 def _mentions(
-    tagger: Tagger, terms: _Terms, text: str, tokens: list[tuple[int, int]], words: list[str]
+    tagger: Tagger, terms: Terms, text: str, tokens: list[tuple[int, int]], words: list[str]
 ) -> Iterator[Span]:
     for at, word in enumerate(words):
         if word not in terms.longest:
@@ -152,7 +80,7 @@ def _mentions(
                     break
 
 
-def _is_mention(tagger: Tagger, term: _Term, text: str, start: int, end: int, words: list[str]) -> bool:
+def _is_mention(tagger: Tagger, term: Term, text: str, start: int, end: int, words: list[str]) -> bool:
     word, typed = words[0], text[start:end]
     if term.is_acronym:
         return typed.isupper() and not tagger.is_ordinary(word)
@@ -165,11 +93,16 @@ def _is_mention(tagger: Tagger, term: _Term, text: str, start: int, end: int, wo
         return not everyday and not (term.is_name and "-" in typed and is_eponym(text, start, end))
     if is_eponym(text, start, end):
         return False
-    if follows_title(text, start) or (term.is_name and _ACTS_LIKE_PERSON.match(text, end) and len(word) > 2):
+    if follows_title(text, start) or (term.is_name and _ACTS_LIKE_PERSON.match(text, end) and not _is_role(word)):
         return True
     if not tagger.is_ordinary(word) and len(word) > 2:
         return typed[0].isupper() or not term.needs_capital
     return not term.needs_capital and _reads_as_name(text, start, end)
+
+
+def _is_role(word: str) -> bool:
+    """Whether a word stands for a person in any note, as in "son reports", even if it is also somebody's name."""
+    return any(word in own_list(name) for name in ("function-words", "clinical-words", "relatives"))
 
 
 def _reads_as_name(text: str, start: int, end: int) -> bool:
@@ -178,7 +111,7 @@ def _reads_as_name(text: str, start: int, end: int) -> bool:
     if typed.islower() or (len(typed) == 2 and typed.isupper()):
         return False
     if fold(typed) not in own_list("function-words"):
-        return True
+        return not _AS_WORD.match(text, end)
     before = text[max(start - 4, 0) : start].rstrip(" ")
     return bool(_IS_SUBJECT.match(text, end)) or (typed.istitle() and (before[-1:].isalpha() or before[-1:] == ","))
 

@@ -1,7 +1,7 @@
 """Training any engine: the final tagger, and beside it the folds that measure its leak curve."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from apps.base.core.errors import ClinSynthError
@@ -48,12 +48,16 @@ def scheme_of(notes: Sequence[Note], scheme: Scheme) -> Scheme:
 
 
 def fit_and_measure(learn: Learner, notes: Sequence[Note], progress: Progress, workers: int | None) -> Tagger:
-    links = [(note.patient_key, ("text", note.text)) for note in notes]
+    # A stub with no spans, such as "See scanned document", would tie all its patients into one fold. Its copies are
+    # kept apart in another way: a fold does not train on a text that it is tested on.
+    links: list[list[Hashable]] = [
+        [note.patient_key, ("text", note.text)] if note.spans else [note.patient_key] for note in notes
+    ]
     groups = linked_groups(links)
     annotated_groups = sum(any(notes[at].spans for at in group) for group in groups)
     folds = grouped_folds(links, FOLDS) if annotated_groups >= FEWEST_PATIENTS else []
     # A fold that holds every span leaves nothing to learn from.
-    if any(sum(len(notes[at].spans or ()) for at in fold) == _count_spans(notes) for fold in folds):
+    if any(sum(bool(notes[at].spans) for at in fold) == sum(bool(note.spans) for note in notes) for fold in folds):
         folds = []
     tasks: list[Task] = [partial(learn, notes), *(partial(_errors_out_of_fold, learn, notes, fold) for fold in folds)]
     results = run_tasks(tasks, "Training", progress, workers)
@@ -64,13 +68,9 @@ def fit_and_measure(learn: Learner, notes: Sequence[Note], progress: Progress, w
     return tagger
 
 
-def _count_spans(notes: Sequence[Note]) -> int:
-    return sum(len(note.spans or ()) for note in notes)
-
-
 def _errors_out_of_fold(learn: Learner, notes: Sequence[Note], fold: list[int], progress: Progress) -> Errors:
-    held_out = set(fold)
-    tagger = learn([note for at, note in enumerate(notes) if at not in held_out], progress)
+    held_out = {notes[at].text for at in fold}
+    tagger = learn([note for note in notes if note.text not in held_out], progress)
     patients: defaultdict[str, list[int]] = defaultdict(list)
     for at in fold:
         patients[notes[at].patient_key].append(at)

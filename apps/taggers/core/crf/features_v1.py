@@ -57,7 +57,8 @@ class Features:
         words = [self._word(text[start:end]) for start, end in tokens]
         gaps = _gaps(text, tokens)
         rows = _neighbourhoods(words, gaps)
-        for source in (_lines(words, gaps), _chunks(words, gaps), _patterns(text, tokens), self._places(words)):
+        layout = _clauses(words, gaps), _fields(words, gaps), _chunks(words, gaps)
+        for source in (*layout, _patterns(text, tokens), self._places(words)):
             for at, feature in source:
                 rows[at].append(feature)
         return rows
@@ -128,7 +129,8 @@ def _shape(typed: str) -> str:
 
 def _gaps(text: str, tokens: Tokens) -> list[str]:
     """What comes before each token, and after the last: 0 for nothing, s for a space, w for more, n for a line end."""
-    gaps, previous = [], 0
+    gaps: list[str] = []
+    previous = 0
     for start, end in tokens:
         gap = text[previous:start] if gaps else "\n"
         gaps.append("s" if gap == " " else "0" if not gap else "n" if "\n" in gap or "\r" in gap else "w")
@@ -169,43 +171,55 @@ def _neighbourhoods(words: list[_Word], gaps: list[str]) -> list[list[str]]:
     return rows
 
 
-def _lines(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
-    """Where a token stands: in which line, field and clause, and in which other fields the same word stands."""
-    line = field = clause = run = ""
-    field_start = bracket_start = brand = -_FIELD_REACH
-    fields_of: dict[str, dict[str, None]] = {}
-    own_fields: list[tuple[int, str]] = []
+def _clauses(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
+    """Where a token stands: the words that began its line, its clause and its run of capitals, and any bracket."""
+    line = clause = run = ""
+    bracket = brand = -_FIELD_REACH
     for at, word in enumerate(words):
         if gaps[at] == "n":
-            line, field, clause, run, bracket_start = word.folded, "", "", "", -_FIELD_REACH
+            line, clause, run, bracket = word.folded, "", "", -_FIELD_REACH
         clause = clause or word.folded
         yield at, f"line={line}"
         if word.shape != "x":
             yield at, f"clause={clause}|{word.shape}"
-        if field and at - field_start < _FIELD_REACH:
-            yield at, f"field={field}"
-            yield at, f"field={field}|{min(at - field_start, 4)}|{word.shape}"
-        if at - brand < 12 and word.shape != "x":
-            yield at, f"after-brand|{word.shape}"
+            if at - brand < 12:
+                yield at, f"after-brand|{word.shape}"
         if word.folded in ("®", "tm"):
             brand = at
-        if at - bracket_start < _FIELD_REACH:
+        if at - bracket < _FIELD_REACH:
             yield at, f"bracketed|{word.shape}|{words[at - 1].shape}"
-        if word.shape[0] == "X" or word.shape in ("d5", "d6", "d7", "d8", "d9"):
+        if _stands_out(word):
             run = run or word.folded
             yield at, f"run={run}"
-            own_fields.append((at, field))
-            if field and at - field_start < 8 and len(seen := fields_of.setdefault(word.folded, {})) < 3:
-                seen[field] = None
         elif word.shape[0] == "d" or word.shape in _CLAUSE_ENDS or len(word.folded) > 3:
             run = ""
         if word.shape in _CLAUSE_ENDS:
-            clause = ""
-            bracket_start = {"(": at, ")": -_FIELD_REACH}.get(word.shape, bracket_start)
+            clause, bracket = "", {"(": at, ")": -_FIELD_REACH}.get(word.shape, bracket)
+
+
+def _fields(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
+    """The field that a token stands in, and the other fields of the note in which the same word stands."""
+    field, colon = "", 0
+    fields_of: dict[str, dict[str, None]] = {}
+    own_fields: list[tuple[int, str]] = []
+    for at, word in enumerate(words):
+        if gaps[at] == "n":
+            field = ""
+        if field and at - colon < _FIELD_REACH:
+            yield at, f"field={field}"
+            yield at, f"field={field}|{min(at - colon, 4)}|{word.shape}"
+        if _stands_out(word):
+            own_fields.append((at, field))
+            if field and at - colon < 8 and len(seen := fields_of.setdefault(word.folded, {})) < 3:
+                seen[field] = None
         if word.shape == ":" and at and words[at - 1].shape[0] != "d":
-            field, field_start = _field_name(words, at), at
+            field, colon = _field_name(words, at), at
     for at, own in own_fields:
         yield from ((at, f"also-in={other}") for other in fields_of.get(words[at].folded, ()) if other != own)
+
+
+def _stands_out(word: _Word) -> bool:
+    return word.shape[0] == "X" or word.shape in ("d5", "d6", "d7", "d8", "d9")
 
 
 def _field_name(words: list[_Word], colon: int) -> str:

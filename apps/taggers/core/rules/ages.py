@@ -11,7 +11,8 @@ _AGE = re.compile(
     r"|\b(?:ninety|(?:one[- ])?hundred(?: and)?)(?:[- ](?:one|two|three|four|five|six|seven|eight|nine|ten))?\b)"
 )
 _AFTER_AGE = re.compile(
-    r"(?i)\s?[-–]?\s?(?:(?:years?|yrs?|y)\.?\s?[-–]?\s?(?:old|of age|young|male|female|man|woman)\b|y[./ ]?o[mf]?\b|años\b)"
+    r"(?i)\s?[-–]?\s?(?:(?:years?|yrs?|y)\.?\s?[-–]?\s?(?:old|of age|young|male|female|man|woman)\b"
+    r"|y[./ ]?o[mf]?\b|años\b)"
     r"|(?:th|st|nd|rd) birthday"
 )
 _BEFORE_AGE = re.compile(r"(?i)\b(?:age[ds]?(?: of| is| was)?|edad|turned|turns|turning|lived to(?: be)?)[\s:=]{0,4}$")

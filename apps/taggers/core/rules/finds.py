@@ -11,8 +11,8 @@ CERTAIN, LIKELY, POSSIBLE, DOUBTFUL = 0.99, 0.9, 0.7, 0.45
 
 _WORD_OR_SIGN = re.compile(r"[^\W_]+|[@#]")
 _NO_NOUN = re.compile(
-    r"[.,;)?!]| \(|['’]s |\s{0,3}$| ?\r?\n| (?:and|or|is|was|were|has|had|will|to|at|on|in|for|from|with|who|as|until|after"
-    r"|this|last|next|today|tomorrow|yesterday|aware|about|but|when|since|p/w|[a-z]{2,12}ed)\b"
+    r"[.,;)?!]| \(|['’]s |\s{0,3}$| ?\r?\n| (?:and|or|is|was|were|has|had|will|to|at|on|in|for|from|with|who|as"
+    r"|until|after|this|last|next|today|tomorrow|yesterday|aware|about|but|when|since|p/w|[a-z]{2,12}ed)\b"
 )
 _UNIT = re.compile(
     r"(?i)[ -]?(?:%|°|(?:[mnµuk]?g|mcg|gm|grams?|m[lm]|cm|cc|m?iu|u|units?|meq|mmol|mmhg|c?gy|rads?|hz|ms|msec|k?cal"
