@@ -3,6 +3,7 @@
 import math
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
@@ -173,10 +174,13 @@ def checking(context: Context) -> Iterator[Checker]:
 
 
 def whole_days(value: Any) -> int:
-    days = re.fullmatch(r"\s*([-+]?\d{1,6})([.,]0{0,2})?\s*", str(value).replace("\u2212", "-"))
-    if not days:
-        raise InputError("a date shift (shift_days) must be a whole number of days")
-    return int(days[1])
+    written = unicodedata.normalize("NFKC", str(value)).strip().replace("\u2212", "-")
+    # "1.000" is a thousand in much of the world.
+    if re.fullmatch(r"[-+]?\d{1,6}([.,]0{0,2}|(\.\d{1,16})?[eE]\+?0{0,2}[0-5])?", written, re.ASCII):
+        days = float(written.replace(",", "."))
+        if days.is_integer():
+            return int(days)
+    raise InputError("a date shift (shift_days) must be a whole number of days")
 
 
 def _encodes(text: str) -> bool:

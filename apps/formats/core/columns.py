@@ -5,118 +5,40 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
+
+def words(listing: str) -> list[str]:
+    return listing.split()
+
+
 # Each role's names as `plain` gives them, best first.
-SURE_TEXT = [
-    "text",
-    "notetext",
-    "reporttext",
-    "documenttext",
-    "doctext",
-    "notebody",
-    "notecontent",
-    "notetxt",
-    "clinicalnote",
-    "clinicaltext",
-    "notetextfull",
-    "fulltext",
-    "rawtext",
-    "freetext",
-    "plaintext",
-    "textbody",
-    "texto",
-    "textonota",
-    "textoclinico",
-    "texte",
-]
-LIKELY_TEXT = [
-    "note",
-    "notes",
-    "clinicalnotes",
-    "body",
-    "content",
-    "contents",
-    "report",
-    "document",
-    "narrative",
-    "transcription",
-    "transcript",
-    "letter",
-    "dischargesummary",
-    "progressnote",
-    "txt",
-    "nota",
-    "notas",
-    "notaclinica",
-    "informe",
-    "contenido",
-]
+SURE_TEXT = words(
+    "text notetext reporttext documenttext doctext notebody notecontent notetxt clinicalnote clinicaltext notetextfull "
+    "fulltext rawtext freetext plaintext textbody texto textonota textoclinico texte"
+)
+LIKELY_TEXT = words(
+    "note notes clinicalnotes body content contents report document narrative transcription transcript letter "
+    "dischargesummary progressnote txt nota notas notaclinica informe contenido"
+)
 NOTE_ROLES = {
     "text": [*SURE_TEXT, *LIKELY_TEXT],
-    "id": [
-        "noteid",
-        "id",
-        "documentid",
-        "docid",
-        "reportid",
-        "notekey",
-        "clinicalnotekey",
-        "noteidentifier",
-        "notenumber",
-        "noteno",
-        "notenum",
-        "textid",
-        "idnota",
-        "notaid",
-        "iddocumento",
-        "idinforme",
-        "rowid",
-        "recordid",
-        "uid",
-        "uuid",
-        "filename",
-    ],
-    "patient": [
-        "patient",
-        "patientid",
-        "personid",
-        "patid",
-        "subjectid",
-        "ptid",
-        "patientkey",
-        "patientdurablekey",
-        "patientnum",
-        "patientnumber",
-        "patientno",
-        "patientidentifier",
-        "mrn",
-        "patmrnid",
-        "patientmrn",
-        "patmrn",
-        "medicalrecordnumber",
-        "empi",
-        "memberid",
-        "paciente",
-        "idpaciente",
-        "pacienteid",
-        "nhc",
-        "nhsnumber",
-    ],
-    "line": ["line", "lineno", "linenum", "linenumber", "linenbr", "noteline", "linea"],
-    "version": [
-        "version",
-        "noteversion",
-        "versionnumber",
-        "versionno",
-        "versionnum",
-        "revision",
-        "contactnum",
-        "contactdatereal",
-        "notecsnid",
-    ],
+    "id": words(
+        "noteid id documentid docid reportid notekey clinicalnotekey noteidentifier notenumber noteno notenum textid "
+        "idnota notaid iddocumento idinforme rowid recordid uid uuid filename notecsnid"
+    ),
+    "patient": words(
+        "patient patientid personid patid subjectid ptid patientkey patientdurablekey patientnum patientnumber "
+        "patientno patientidentifier mrn patmrnid patientmrn patmrn medicalrecordnumber empi memberid paciente "
+        "idpaciente pacienteid nhc nhsnumber"
+    ),
+    "line": words("line lineno linenum linenumber linenbr noteline linea"),
+    "version": words(
+        "version noteversion versionnumber versionno versionnum versionid noteversionnumber revision contactnum "
+        "contactdatereal contactserialnum notecsnid"
+    ),
     "spans": ["spans"],
 }
 # These name a note only if no two rows share a value.
-LIKELY_ID = ["encounterid", "visitid", "caseid", "accession", "accessionnumber"]
+LIKELY_ID = words("encounterid visitid caseid accession accessionnumber")
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from apps.base.core.errors import InputError
+from apps.formats.core.columns import NOTE_ROLES, SURE_TEXT, first_named, plain
 from apps.formats.core.decoding import BLOCK
 from apps.formats.core.sources import Source
 
@@ -31,7 +32,7 @@ class JsonStream:
         while first := self._peek():
             line = self._here()
             if first == "[":
-                yield from self._items()
+                yield from self._items({})
             elif first == "{":
                 yield from self._object(line)
             else:
@@ -41,6 +42,7 @@ class JsonStream:
 
     def _object(self, line: int) -> Iterator[tuple[int, Any]]:
         self._fill(BLOCK)
+        record = {}
         try:
             record, end = _DECODER.raw_decode(self._buffer, self._at)
         except json.JSONDecodeError as error:
@@ -49,13 +51,13 @@ class JsonStream:
         except (RecursionError, ValueError):
             pass
         else:
-            if WRAPPERS.isdisjoint(record) or "text" in record:
+            if not _wrapped(record):
                 self._at = end
                 yield line, record
                 return
-        yield from self._members(line)
+        yield from self._members(line, _patient_of(record))
 
-    def _members(self, line: int) -> Iterator[tuple[int, Any]]:
+    def _members(self, line: int, patient: dict[str, Any]) -> Iterator[tuple[int, Any]]:
         """Walk an object that is large or may be a wrapper, so that its list is never in memory at once."""
         record: dict[str, Any] = {}
         wrapper, size = False, 0
@@ -68,20 +70,29 @@ class JsonStream:
             self._at += 1
             self._peek()
             self._fill(BLOCK)
-            if key in WRAPPERS and "text" not in record and _OPENS_RECORDS.match(self._buffer, self._at):
+            if key.lower() in WRAPPERS and not _has_text(record) and _OPENS_RECORDS.match(self._buffer, self._at):
                 wrapper = True
-                yield from self._items()
+                patient = patient or _patient_of(record)
+                yield from self._items(patient)
             else:
                 record[key] = self._value()
                 if (size := size + self._last_size + len(key) + 64) > self._source.limits.record_size:
                     raise InputError(self._source.limits.note_too_long, self._source.name, line)
         if not wrapper:
             yield line, record
+        elif _patient_of(record) != patient or _has_text(record):
+            raise InputError(
+                "a patient's id, or a text, must come before a long list of records", self._source.name, line
+            )
 
-    def _items(self) -> Iterator[tuple[int, Any]]:
+    def _items(self, patient: dict[str, Any]) -> Iterator[tuple[int, Any]]:
         for _ in self._elements("]"):
             self._peek()
-            yield self._here(), self._value()
+            line, item = self._here(), self._value()
+            inner = _wrapped(item) if isinstance(item, dict) else None
+            shared = _patient_of(item) if inner else patient
+            for each in inner or [item]:
+                yield line, {**shared, **each} if shared and isinstance(each, dict) else each
 
     def _elements(self, closer: str) -> Iterator[None]:
         self._at += 1
@@ -157,3 +168,22 @@ class JsonStream:
 
     def _fault(self, cause: str) -> InputError:
         return InputError(f"not valid JSON: {cause}", self._source.name, self._here())
+
+
+def _wrapped(record: dict[str, Any]) -> list[Any] | None:
+    """The records within this one, if it is no note itself."""
+    if "text" in record:
+        return None
+    lists = (value for key, value in record.items() if key.lower() in WRAPPERS and value and isinstance(value, list))
+    inner = [each for value in lists if isinstance(value[0], dict) for each in value]
+    return None if not inner or _has_text(record) else inner
+
+
+def _has_text(record: dict[str, Any]) -> bool:
+    return any(plain(key) in SURE_TEXT and isinstance(value, str) for key, value in record.items())
+
+
+def _patient_of(wrapper: dict[str, Any]) -> dict[str, Any]:
+    """Notes may be listed under their patient."""
+    key = first_named(wrapper, NOTE_ROLES["patient"])
+    return {key: wrapper[key]} if key and isinstance(wrapper[key], str | int) else {}

@@ -46,6 +46,11 @@ class Listing:
     def is_one_file(self) -> bool:
         return self._single is not None
 
+    @property
+    def _in_place(self) -> bool:
+        """An upload is stored under another name, among files that have nothing to do with it."""
+        return self._single is not None and _clean(self._single.disk.name) == self._single.path
+
     def __iter__(self) -> Iterator[Source]:
         if self._single:
             return iter([self._single])
@@ -54,6 +59,8 @@ class Listing:
     def beside(self, source: Source, suffix: str, stem: str | None = None) -> Source | None:
         """The file in the same folder with this suffix, and with the same stem or the one given."""
         stem = source.stem if stem is None else stem
+        if self._single and not self._in_place:
+            return None
         if self._single:
             names = (f"{stem}{suffix}", f"{stem}{suffix.upper()}")
             return next((self._neighbour(name) for name in names if (source.disk.parent / name).is_file()), None)
@@ -62,7 +69,7 @@ class Listing:
         return self._source(row) if row else None
 
     def all_beside(self, source: Source, suffix: str) -> list[Source]:
-        if self._single:
+        if self._single and self._in_place:
             return [self._neighbour(path.name) for path in sorted(source.disk.parent.glob(f"*{suffix}"))]
         query = f"{_SELECT} WHERE suffix = ? AND folder = ?"
         return [self._source(row) for row in self._database.execute(query, (suffix, posixpath.dirname(source.path)))]

@@ -4,83 +4,18 @@ import re
 from html.parser import HTMLParser
 
 from apps.base.core.errors import InputError
+from apps.formats.core.columns import words
 from apps.formats.core.context import Context
 from apps.formats.core.sources import Source
 
-_BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "div",
-        "dl",
-        "dt",
-        "footer",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "html",
-        "li",
-        "main",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "table",
-        "tbody",
-        "tfoot",
-        "thead",
-        "tr",
-        "ul",
-    ]
+_BLOCKS = words(
+    "address article blockquote body caption center dd div dl dt footer h1 h2 h3 h4 h5 h6 header hr html li main ol p "
+    "pre section table tbody tfoot thead tr ul"
 )
-_UNSEEN = frozenset({"script", "style", "title", "xml"})
-_INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "b",
-        "big",
-        "br",
-        "cite",
-        "code",
-        "col",
-        "colgroup",
-        "del",
-        "em",
-        "font",
-        "form",
-        "head",
-        "i",
-        "img",
-        "input",
-        "ins",
-        "label",
-        "link",
-        "mark",
-        "meta",
-        "s",
-        "small",
-        "span",
-        "strike",
-        "strong",
-        "sub",
-        "sup",
-        "td",
-        "th",
-        "tt",
-        "u",
-        "wbr",
-    ]
+_UNSEEN = words("script style title xml")
+_INLINE = words(
+    "a abbr b big br cite code col colgroup del em font form head i img input ins label link mark meta s small span "
+    "strike strong sub sup td th tt u wbr"
 )
 _HTML = re.compile(
     r"</(?:html|body|div|p|span|table|td|li|b|i|u|strong|em|font|pre|h[1-6])>|<br ?/?>|^\s*<(?:p|html)>", re.I

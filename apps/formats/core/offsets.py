@@ -8,7 +8,7 @@ of the spans' edges between words.
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from apps.base.core.errors import InputError
@@ -86,45 +86,35 @@ def _width(piece: str, counting: Counting) -> int:
 
 def align(text: str, marks: Sequence[Mark], countings: Sequence[Counting], file: str) -> tuple[list[Span], bool]:
     """One span for each mark, and whether any offset had to move for more than a byte-order mark."""
-    tried: list[tuple[Counting, list[Span | None]]] = []
+    if not marks:
+        return [], False
     quoted = any(mark.quote is not None for mark in marks)
-    for counting, spans in _readings(text, marks, countings):
-        tried.append((counting, spans))
-        if quoted and all(
-            span and mark.quote in (None, text[span.start : span.end]) for mark, span in _pairs(marks, spans)
-        ):
-            tried = tried[-1:]
-            break
-    faults = [[mark for mark, span in _pairs(marks, spans) if not _fits(text, mark, span)] for _, spans in tried]
-    fitting = [
-        (counting, [s for s in spans if s]) for (counting, spans), bad in zip(tried, faults, strict=True) if not bad
-    ]
-    if not fitting:
-        mark = min(faults, key=len)[0]
-        raise InputError(_cause(text, mark), file, mark.line)
-    counting, best = fitting[0] if len(fitting) == 1 else max(fitting, key=lambda each: _clean_edges(text, each[1]))
-    moved = any(
-        span != Span(max(m.start - counting.bom, 0), m.end - counting.bom, m.label) for m, span in _pairs(marks, best)
-    )
-    return best, moved
-
-
-def _pairs(marks: Sequence[Mark], spans: Sequence[Span | None]) -> Iterator[tuple[Mark, Span | None]]:
-    return zip(marks, spans, strict=True)
-
-
-def _readings(
-    text: str, marks: Sequence[Mark], countings: Sequence[Counting]
-) -> Iterator[tuple[Counting, list[Span | None]]]:
+    fitting: list[tuple[Counting, list[Span]]] = []
+    fewest_misfits = list(marks)
     for counting in countings:
         ruler = Ruler(text, counting)
-        yield counting, [ruler.span(mark) for mark in marks]
+        placed = [(mark, ruler.span(mark)) for mark in marks]
+        misfits = [mark for mark, span in placed if span is None or not _fits(text, span, mark.quote)]
+        if misfits:
+            fewest_misfits = min(fewest_misfits, misfits, key=len)
+            continue
+        fitting.append((counting, [span for _, span in placed if span]))
+        if quoted and all(span and mark.quote in (None, text[span.start : span.end]) for mark, span in placed):
+            del fitting[:-1]
+            break
+    if not fitting:
+        raise InputError(_cause(text, fewest_misfits[0]), file, fewest_misfits[0].line)
+    counting, spans = fitting[0] if len(fitting) == 1 else max(fitting, key=lambda each: clean_edges(text, each[1]))
+    return spans, any(span.end != mark.end - counting.bom for mark, span in zip(marks, spans, strict=True))
 
 
-def _fits(text: str, mark: Mark, span: Span | None) -> bool:
-    if span is None:
+def _fits(text: str, span: Span, quote: str | None) -> bool:
+    if quote is None:
+        return True
+    if span.end - span.start > 4 * len(quote) + 200:
         return False
-    return mark.quote is None or _letters(mark.quote) == _letters(text[span.start : span.end])
+    covered = text[span.start : span.end]
+    return quote == covered or _letters(quote) == _letters(covered)
 
 
 def _letters(text: str) -> str:
@@ -132,7 +122,9 @@ def _letters(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub(r"\s|\\n|\ufeff", "", text))
 
 
-def _clean_edges(text: str, spans: Sequence[Span]) -> int:
+def clean_edges(text: str, spans: Sequence[Span]) -> int:
+    """How many of the spans' starts and ends lie at the edge of a word."""
+
     def clean(inside: int, outside: int) -> bool:
         if not 0 <= inside < len(text) or text[inside].isspace():
             return False

@@ -34,6 +34,7 @@ CREATE TABLE study_ids (id PRIMARY KEY) WITHOUT ROWID;
 """
 _NUMBER = "INSERT INTO patients VALUES (NULL, ?) ON CONFLICT (id) DO UPDATE SET id = id RETURNING n"
 _SAMPLED_ROWS = 5000
+_TOTAL = re.compile(r"(grand |sub)?totals?\b.*", re.IGNORECASE)
 _NO_VALUE = re.compile(r"n/?a|nan|nat|none|unknown|[-?.]+", re.IGNORECASE)
 
 Record = TypeVar("Record", PatientRecord, StaffRecord)
@@ -146,6 +147,9 @@ def _patients(
     with _context(path, options.file, report, progress, most) as context, scratch(_SCHEMA) as database:
         shown: dict[str, str | None] = {}  # The date order of each file.
         for person in islice(people(PATIENTS, options.columns, options.attribute_columns, context), most):
+            if _TOTAL.fullmatch(person.one("id") or "") and not _names(person):
+                report.tally.add("Rows of totals, skipped", place(person.file, person.line))
+                continue
             if not person.one("id"):
                 if not any(person.cells.values()) and not person.attributes:
                     continue

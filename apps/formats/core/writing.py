@@ -1,5 +1,6 @@
 """Notes to a file, a folder or a zip, whole or not at all."""
 
+import gzip
 import os
 import shutil
 import tempfile
@@ -52,6 +53,12 @@ def write_notes(notes: Iterable[Note], format: str, path: Path, options: WriteOp
             target = Path(folder) if writer.is_folder else Path(folder, f"notes{writer.suffix}")
             writer.write(notes, target, options, dropped)
             _pack(Path(folder), staged)
+    elif path.suffix.lower() == ".gz" and not writer.is_folder:
+        with atomic_file(path) as staged, tempfile.TemporaryDirectory(dir=staged.parent) as folder:
+            unpacked = Path(folder, path.stem)
+            writer.write(notes, unpacked, options, dropped)
+            with unpacked.open("rb") as file, gzip.GzipFile(staged, "wb", 6, mtime=0) as packed:
+                shutil.copyfileobj(file, packed)
     else:
         with atomic_folder(path) if writer.is_folder else atomic_file(path) as staged:
             writer.write(notes, staged, options, dropped)

@@ -58,6 +58,7 @@ class _Builder:
     def __init__(self, source: Source, wanted: Callable[[str], bool]) -> None:
         self.finished: list[Node] = []
         self._source, self._wanted = source, wanted
+        self._most = source.limits.record_size
         self._open: list[Node] = []
         self._depth = self._size = 0
         self._parser = parser = expat.ParserCreate()
@@ -67,9 +68,7 @@ class _Builder:
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._entity
 
     def feed(self, chunk: str | bytes | None) -> None:
-        self._size += len(chunk or "")
-        if self._size > self._source.limits.record_size:
-            self._refuse(self._source.limits.note_too_long)
+        self._grow(len(chunk or ""))
         try:
             self._parser.Parse(chunk or "", chunk is None)
         except expat.ExpatError as error:
@@ -79,13 +78,18 @@ class _Builder:
         except (ValueError, LookupError):
             self._refuse("not valid XML: its encoding cannot be read")
 
+    def _grow(self, size: int) -> None:
+        self._size += size
+        if self._size > self._most:
+            self._refuse(self._source.limits.note_too_long)
+
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._depth += 1
         if self._depth > _DEEPEST:
             self._refuse("the XML is nested too deeply")
         node = Node(name, attributes, self._parser.CurrentLineNumber)
         if self._open:
-            self._size += _NODE_SIZE
+            self._grow(_NODE_SIZE)
             self._open[-1].content.append(node)
         if self._open or self._wanted(node.tag):
             self._open.append(node)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Span
 from apps.formats.core.context import Context, Draft, NothingToReadError
-from apps.formats.core.decoding import Decoded
+from apps.formats.core.decoding import BOM, Decoded
 from apps.formats.core.offsets import Mark
 from apps.formats.core.readers.span_lists import offset_of, spans_of
 from apps.formats.core.readers.text import file_patient
@@ -66,6 +66,9 @@ def read_2014(source: Source, context: Context) -> Iterator[Draft]:
     if note_id := root.get("id"):
         yield Draft(text, note_id, root.get("patient"), spans)
         return
+    if text.startswith(BOM):  # Copied in with a text file, as in MEDDOCAN. Without it, the two give the same note.
+        text = text[1:]
+        spans = spans and [Span(max(span.start - 1, 0), span.end - 1, span.label) for span in spans]
     named = re.fullmatch(r"([^-]+)-[^-]+", source.stem) if root.tag != "meddocan" else None
     yield Draft(text, context.files.note_id(source), file_patient(source, context) or (named and named[1]), spans)
 

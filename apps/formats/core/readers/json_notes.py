@@ -5,7 +5,7 @@ from typing import Any
 
 from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Span
-from apps.formats.core.columns import NOTE_ROLES, assign, listed, plain
+from apps.formats.core.columns import NOTE_ROLES, assign, first_named, listed, plain
 from apps.formats.core.context import Context, Draft, NothingToReadError
 from apps.formats.core.markup import without_markup
 from apps.formats.core.readers.span_lists import DOCCANO, looks_like_spans, marks_of, spans_of
@@ -58,7 +58,7 @@ def fields_of(record: dict[str, Any], context: Context, source: Source, line: in
 
 
 def _take_from_meta(names: dict[str, Any], meta: dict[str, Any], chosen: dict[str, str], context: Context) -> None:
-    """Annotation tools pass ids through in `meta`. It is searched only when asked, as our own `meta` is free."""
+    """A field that was asked for may stand in `meta`."""
     for role, asked in (("id", context.options.id_column), ("patient", context.options.patient_column)):
         if asked and role not in chosen:
             key = next((key for key in meta if plain(key) == plain(asked.removeprefix("meta."))), None)
@@ -90,6 +90,8 @@ def draft(record: dict[str, Any], context: Context, source: Source, line: int) -
         tool = context.options.format
     if tool:
         context.format = tool
+        if note.patient is None and context.options.patient_column is None:  # These tools pass it through in `meta`.
+            note.patient = name_of(note.meta.pop(first_named(note.meta, NOTE_ROLES["patient"]) or "", None), "patient")
         note.meta = {k: v for k, v in note.meta.items() if plain(k) not in _TOOL_KEYS[tool] and not k.startswith("_")}
     if items is not None:
         note.spans = _spans(note.text, items, tool, context, source, line)

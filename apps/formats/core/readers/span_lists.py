@@ -8,13 +8,14 @@ from typing import Any
 from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Span
 from apps.formats.core.context import Context
-from apps.formats.core.offsets import ANY_COUNTING, CODE_POINTS, RECOUNTED, UTF16, Counting, Mark, align
+from apps.formats.core.offsets import ANY_COUNTING, CODE_POINTS, RECOUNTED, UTF16, Counting, Mark, align, clean_edges
 from apps.formats.core.sources import Source
 
 # doccano's page counts as JavaScript does, in a text whose CRLF the browser has folded. Scripts that write its
 # format count as Python does.
 DOCCANO = (Counting("utf-16-le", 1), UTF16, Counting(line_end=1), CODE_POINTS)
 
+_SPANS_CHECKED = 5
 _STARTS = ("start", "start_offset", "begin", "start_char", "startoffset")
 _ENDS = ("end", "end_offset", "end_char", "endoffset")
 _LABELS = ("label", "labels", "type", "entity_type", "entity_group", "entity", "tag", "category")
@@ -69,11 +70,16 @@ def spans_of(
     text: str, marks: Sequence[Mark], context: Context, source: Source, countings: Sequence[Counting] = (CODE_POINTS,)
 ) -> list[Span]:
     """`countings` are the format's own ways to count. Where spans are quoted, any way that fits the quotes will do."""
-    if any(mark.quote is not None for mark in marks):
-        countings = (*countings, *ANY_COUNTING)
-    elif tuple(countings) == (CODE_POINTS,) or (text.isascii() and "\r" not in text):
-        return [Span(mark.start, mark.end, mark.label, mark.score) for mark in marks]
-    spans, moved = align(text, marks, countings, source.name)
-    if moved:
-        context.notice(RECOUNTED, source, marks[0].line)
+    quoted = any(mark.quote is not None for mark in marks)
+    if not quoted and (tuple(countings) == (CODE_POINTS,) or (text.isascii() and "\r" not in text)):
+        spans = [Span(mark.start, mark.end, mark.label, mark.score) for mark in marks]
+    else:
+        spans, moved = align(text, marks, (*countings, *ANY_COUNTING) if quoted else countings, source.name)
+        if moved:
+            context.notice(RECOUNTED, source, marks[0].line)
+    # Nothing can prove unquoted offsets right, but offsets that have slipped rarely meet the edges of words.
+    if not quoted and clean_edges(text, spans[-_SPANS_CHECKED:]) < len(spans[-_SPANS_CHECKED:]):
+        context.notice(
+            "Notes whose spans mostly cut through words, so that their offsets may be wrong", source, marks[0].line
+        )
     return spans

@@ -25,7 +25,7 @@ from apps.formats.core.readers.json_notes import SPAN_KEYS
 from apps.formats.core.readers.span_lists import marks_of, spans_of
 from apps.formats.core.sources import Source
 from apps.formats.core.tables.opening import known_names, open_table
-from apps.formats.core.tables.table import Row, Table, key_of
+from apps.formats.core.tables.table import Row, Table, alike, key_of
 
 META_PREFIX = "meta."
 _SPAN_CELL = re.compile(r"""\s*\[\s*(\{.*["'](start|start_offset|begin)["']|[\[(]\s*\d+\s*,\s*\d+\s*,)""", re.DOTALL)
@@ -54,6 +54,7 @@ def drafts(table: Table, source: Source, context: Context) -> Iterator[Draft]:
         rows = clarity.joined(rows, chosen, source, context)
     roles = set(chosen.values())
     shared_ids = not context.options.id_column and plain(chosen.get("id", "")) in LIKELY_ID
+    found = False
     for line, row in rows:
         try:
             draft = _draft(row, chosen, context, source, line)
@@ -65,8 +66,10 @@ def drafts(table: Table, source: Source, context: Context) -> Iterator[Draft]:
         for column, value in row.items():
             if column not in roles and value is not None and value != "":
                 draft.meta.update(_meta(column, value))
-        draft.id_may_repeat = shared_ids
+        draft.id_may_repeat, found = shared_ids, True
         yield draft
+    if not found:
+        raise NothingToReadError(f"its text column, {listed([chosen['text']])}, is empty in every row", source.name)
 
 
 def _choose(table: Table, source: Source, context: Context) -> dict[str, str]:
@@ -151,14 +154,16 @@ def _settle_others(
 
 def _complete(table: Table, chosen: dict[str, str], source: Source, context: Context) -> Iterator[Row]:
     """A row may leave out empty cells at its end, but a row that stops short of the note is a broken one."""
+    first, above = table.columns[0], None
     for line, row in table.rows:
         if context.format in ("csv", "tsv") and len(row) < len(table.columns):
-            if chosen["text"] not in row:
+            if chosen["text"] not in row or (above and not alike(row[first], above[first])):
                 cause = (
                     f"the row has {len(row)} of {len(table.columns)} cells; a cell with a line end in it needs quotes"
                 )
                 raise InputError(cause, source.name, line)
             context.notice("Rows with fewer cells than the header", source, line)
+        above = row if len(row) < len(table.columns) and first != chosen["text"] else None
         yield line, row
 
 
@@ -198,4 +203,4 @@ def _structured(cell: Any) -> Any:
 def _meta(column: str, value: Any) -> dict[str, Any]:
     if column.lower() in ("meta", "metadata") and isinstance(fields := _structured(value), dict):
         return {key: each for key, each in fields.items() if each is not None}
-    return {column.removeprefix(META_PREFIX): value}
+    return {column.removeprefix(META_PREFIX): value.strip() if isinstance(value, str) else value}

@@ -8,14 +8,17 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from apps.base.core.errors import InputError
+from apps.formats.core.columns import NOTE_ROLES, first_named
 from apps.formats.core.context import Context
 from apps.formats.core.decoding import Decoded, split_lines
 from apps.formats.core.sources import Source
 from apps.formats.core.tables.table import (
+    FURNITURE,
     HEAD_ROWS,
     NULLS,
     Cells,
     Table,
+    alike,
     filled,
     find_header,
     is_furniture,
@@ -27,6 +30,7 @@ _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\uffff"  # For a table of one column, in which a comma is text.
 _SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SAMPLED_ROWS = 2000
+_RUNNING_ON: dict[str, Any] = {}
 
 
 class Layout(NamedTuple):
@@ -71,6 +75,10 @@ def open_table(source: Source, context: Context, known: Collection[str]) -> Iter
     dialect = _dialect(layout, source, context)
     with context.decoded(source) as decoded:
         rows = _parse(decoded.lines(), layout, dialect, source)
+        if dialect is _RUNNING_ON:
+            context.notice(
+                "Files with line ends in unquoted cells, whose rows were found by counting delimiters", source
+            )
         if layout.header_line > 1:
             context.notice("Files with a title above the header, which was skipped", source)
         yield of_cells(_cleaned(rows), known, source, context)
@@ -80,29 +88,34 @@ def _dialect(layout: Layout, source: Source, context: Context) -> dict[str, Any]
     """Warehouses often quote nothing, or escape with a backslash. Those are tried if the usual quoting does not fit."""
     spaced = len(layout.header) > 1 and all(name.startswith(" ") for name in layout.header[1:])
     usual = {"delimiter": layout.delimiter, "strict": True, "skipinitialspace": spaced}
-    unquoted = [{**usual, "quoting": csv.QUOTE_NONE}] if layout.delimiter in "\t|" else []
-    for dialect in (usual, *unquoted, {**usual, "escapechar": "\\"}):
+    others = [{**usual, "escapechar": "\\"}]
+    if layout.delimiter in "\t|":
+        others = [{**usual, "quoting": csv.QUOTE_NONE}, *others, _RUNNING_ON]
+    width = len(layout.header)
+    for dialect in (usual, *others):
         lines = Decoded(source, context.options.encoding, lambda count: context.advance()).lines()
         rows = islice(_parse(lines, layout, dialect, source), _SAMPLED_ROWS if context.sampling else None)
-        width = len(layout.header)
-        with suppress(InputError):
+        try:
             if all(len(cells) == width or not filled(cells) or is_furniture(cells, width) for _, cells in rows):
                 return dialect
+        except InputError as error:
+            if error.cause.startswith(context.limits.note_too_long) and layout.delimiter not in "\t|":
+                raise
     return usual
 
 
 def _parse(lines: Iterable[str], layout: Layout, dialect: dict[str, Any], source: Source) -> Iterator[Cells]:
     above = max(layout.header_line - 1 - sum(name.count("\n") for name in layout.header), 0)
-    line, size = above + 1, 0
+    line, size, most = above + 1, 0, source.limits.record_size
 
     def bounded() -> Iterator[str]:
         nonlocal size
         for each in islice(lines, above, None):
-            if (size := size + len(each) + 32 * each.count(layout.delimiter)) > source.limits.record_size:
+            if (size := size + len(each) + 8 * (1 + each.count(layout.delimiter))) > most:
                 raise InputError(f"{source.limits.note_too_long}, or a quote is never closed", source.name, line)
             yield each
 
-    reader = csv.reader(bounded(), **dialect)
+    reader = _RunningOn(bounded(), layout) if dialect is _RUNNING_ON else csv.reader(bounded(), **dialect)
     try:
         for cells in reader:
             yield line, cells
@@ -115,6 +128,38 @@ def _parse(lines: Iterable[str], layout: Layout, dialect: dict[str, Any], source
             else "a quote within a quoted cell is not doubled, or one is never closed"
         )
         raise InputError(cause, source.name, line) from None
+
+
+class _RunningOn:
+    """Rows as a bulk copy writes them: nothing is quoted, and the text runs on over as many lines as it has."""
+
+    def __init__(self, lines: Iterator[str], layout: Layout) -> None:
+        self._lines, self._delimiter, self._header = lines, layout.delimiter, layout.header
+        self._text_column = first_named(layout.header, NOTE_ROLES["text"])
+        self.line_num = 0
+
+    def __iter__(self) -> Iterator[list[str]]:
+        row: list[str] = []
+        missing, first_cell = 0, ""
+        for line in self._lines:
+            delimiters, start = line.count(self._delimiter), line.partition(self._delimiter)[0]
+            if missing <= 0 and (delimiters or (line.startswith("(") and FURNITURE.fullmatch(line.strip()))):
+                if row:
+                    yield self._cells(row)
+                row, missing, first_cell = [], len(self._header) - 1, start
+            elif delimiters and alike(start, first_cell):
+                raise csv.Error  # More likely a row of its own, after one that left out its empty cells.
+            row.append(line)
+            missing -= delimiters
+            self.line_num += 1
+        yield self._cells(row)
+
+    def _cells(self, row: list[str]) -> list[str]:
+        cells = "".join(row).rstrip("\r\n").split(self._delimiter)
+        for name, cell in zip(self._header, cells, strict=False):
+            if "\n" in cell and (name != self._text_column or cell.startswith('"')):
+                raise csv.Error
+        return cells
 
 
 def _cleaned(rows: Iterator[Cells]) -> Iterator[Cells]:

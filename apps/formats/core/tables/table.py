@@ -18,7 +18,9 @@ HEAD_ROWS = 40
 NULLS = frozenset({"NULL", "null", "(null)", "\\N"})
 CONTINUED = re.compile(r"(.+) \(continued \d+\)")
 # What SQL clients and report writers print around the rows.
-FURNITURE = re.compile(r"\(\d+ rows?( affected|\(s\) affected)?\)|\d+ rows? selected\.?|Completion time: .*|-{2,}|\x1a")
+FURNITURE = re.compile(
+    r"\(\d+ rows?( affected|\(s\) affected)?\)|\d+ rows? selected\.?|Completion time: .*|-{2,}|\x1a|```\w*"
+)
 _NUMBER = re.compile(r"[-+]?[\d.,/: -]+")
 
 
@@ -49,6 +51,14 @@ def of_records(records: Iterator[tuple[int, Any]], source: Source) -> Table:
 
 def filled(cells: Sequence[Any]) -> list[Any]:
     return [cell for cell in cells if cell is not None and (not isinstance(cell, str) or cell.strip())]
+
+
+def alike(one: Any, other: Any) -> bool:
+    """Whether two cells could be of one column: an id is not like the rest of a sentence."""
+    return all(
+        bool(re.search(mark, str(one).strip())) == bool(re.search(mark, str(other).strip()))
+        for mark in (r"\d", r"\s", r"\.$")
+    )
 
 
 def find_header(head: Sequence[Sequence[Any]], known: Collection[str]) -> tuple[int | None, int]:

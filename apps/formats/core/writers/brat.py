@@ -10,18 +10,21 @@ from apps.formats.core.report import Tally
 from apps.formats.core.writers.file_names import with_stems
 from apps.formats.core.writers.protocol import WriteOptions
 
+_BLANK = "Notes with no text, whose files will be skipped when they are read"
 _LINE_ENDS = re.compile("[\r\n\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
 
 def write_text(notes: Iterable[Note], path: Path, options: WriteOptions, dropped: Tally) -> None:
     for stem, note in with_stems(notes, dropped):
         _write_note(note, path / f"{stem}.txt")
+        dropped.add(_BLANK, count=not note.text.strip())
 
 
 def write(notes: Iterable[Note], path: Path, options: WriteOptions, dropped: Tally) -> None:
     labels: set[str] = set()
     for stem, note in with_stems(notes, dropped):
         shift = _write_note(note, path / f"{stem}.txt")
+        dropped.add(_BLANK, count=not (note.text if note.spans is not None else note.text.strip()))
         if note.spans is None:
             continue
         lines = []

@@ -66,7 +66,7 @@ def laid_out(notes: Iterable[Note], options: WriteOptions, dropped: Tally) -> It
         for name in types:
             if name not in headers:
                 dropped.add(
-                    f"Notes whose {name.removeprefix(META_PREFIX)} was left out, as no column was asked for it",
+                    f"Values of {name.removeprefix(META_PREFIX)} left out, as no column was asked for them",
                     count=counts[name],
                 )
         for name, header in headers.items():
