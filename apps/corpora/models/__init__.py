@@ -3,5 +3,6 @@ from apps.corpora.models.labels import Colour, Label  # noqa: I001
 from apps.corpora.models.provenance import Provenance
 from apps.corpora.models.notes import Corpus, Note, Patient
 from apps.corpora.models.layers import Entry, Layer
+from apps.corpora.models.people import PatientRow, StaffRow
 
-__all__ = ["Colour", "Corpus", "Entry", "Label", "Layer", "Note", "Patient", "Provenance"]
+__all__ = ["Colour", "Corpus", "Entry", "Label", "Layer", "Note", "Patient", "PatientRow", "Provenance", "StaffRow"]
