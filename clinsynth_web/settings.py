@@ -1,11 +1,14 @@
 """Settings, from the environment. docs/running.md lists every variable."""
 
+import math
+from contextlib import suppress
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from apps.base.core.site_keys import site_key
 from clinsynth_web.home import home_folder, make_home
@@ -13,8 +16,17 @@ from clinsynth_web.home import home_folder, make_home
 django_stubs_ext.monkeypatch()
 env = environ.Env()
 
+
+def _positive(name: str, default: float) -> float:
+    with suppress(ValueError):
+        if 0 < (value := float(env.str(name, default="") or default)) < 1e6:
+            return value
+    raise ImproperlyConfigured(f"{name} must be a number above 0")
+
+
 HOME = make_home(home_folder())
 DEMO = env.bool("CLINSYNTH_DEMO", default=False)
+MODELS_FOLDER = Path(folder).expanduser() if (folder := env.str("CLINSYNTH_MODELS", default="")) else None
 DEBUG = False
 SECRET_KEY = site_key(HOME, "django").hex()
 
@@ -129,9 +141,9 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "projects:home"
-IDLE_TIMEOUT = timedelta(minutes=env.float("CLINSYNTH_IDLE_MINUTES", default=30))
-INVITATION_LIFETIME = timedelta(days=env.float("CLINSYNTH_INVITATION_DAYS", default=7))
-TOKEN_MAX_DAYS = env.int("CLINSYNTH_TOKEN_MAX_DAYS", default=90)
+IDLE_TIMEOUT = timedelta(minutes=_positive("CLINSYNTH_IDLE_MINUTES", 30))
+INVITATION_LIFETIME = timedelta(days=_positive("CLINSYNTH_INVITATION_DAYS", 7))
+TOKEN_MAX_DAYS = math.ceil(_positive("CLINSYNTH_TOKEN_MAX_DAYS", 90))
 SESSION_COOKIE_AGE = 12 * 60 * 60
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 # Browsers share cookies between ports, so the demo must not sign anyone out of a real site on the same host.
@@ -141,8 +153,8 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # By account and not by address: a hospital's staff share a few addresses, and a guesser can change theirs.
 AXES_LOCKOUT_PARAMETERS = ["username"]
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
-AXES_FAILURE_LIMIT = env.int("CLINSYNTH_SIGN_IN_ATTEMPTS", default=5)
-AXES_COOLOFF_TIME = timedelta(minutes=env.float("CLINSYNTH_LOCKOUT_MINUTES", default=15))
+AXES_FAILURE_LIMIT = math.ceil(_positive("CLINSYNTH_SIGN_IN_ATTEMPTS", 5))
+AXES_COOLOFF_TIME = timedelta(minutes=_positive("CLINSYNTH_LOCKOUT_MINUTES", 15))
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_USERNAME_CALLABLE = "apps.accounts.throttling.attempted_username"
@@ -206,7 +218,7 @@ CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-JOB_LEASE = timedelta(seconds=env.float("CLINSYNTH_JOB_LEASE_SECONDS", default=60))
+JOB_LEASE = timedelta(seconds=_positive("CLINSYNTH_JOB_LEASE_SECONDS", 60))
 # For tests: run each job in the process that asks for it.
 JOBS_INLINE = False
 

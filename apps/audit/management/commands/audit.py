@@ -8,6 +8,7 @@ from apps.audit.models import Entry
 from apps.audit.verification import verify
 from apps.base import command
 from apps.base.core.errors import ClinSynthError
+from apps.base.templatetags.figures import counted
 
 
 class Command(command.Command):
@@ -21,4 +22,4 @@ class Command(command.Command):
         if Entry._meta.db_table not in connection.introspection.table_names():
             hint = "; for the demo's, add --demo" if (settings.HOME / "demo").is_dir() else ""
             raise ClinSynthError(f"the site in {settings.HOME} has never run, so it has no audit trail{hint}")
-        self.stdout.write(f"The audit trail is intact: {verify(self.progress):,} entries.")
+        self.stdout.write(f"The audit trail is intact: {counted(verify(self.progress), 'entry,entries')}.")
