@@ -42,8 +42,8 @@ def _birth_date(born: date) -> str:
     named, year = rf"(?:{_MONTHS[born.month - 1]})[a-z]{{0,7}}\.?", f"(?:{born.year}|'?{born.year % 100:02})"
     gap = r"(?:[-./,\s]{1,3}(?:of |del? )?)"
     forms = (
-        f"{month}[-./]{day}[-./]{year}",
-        f"{day}[-./]{month}[-./]{year}",
+        f"{month}[-./ ]{day}[-./ ]{year}",
+        f"{day}[-./ ]{month}[-./ ]{year}",
         f"{born.year}[-./]{month}[-./]{day}",
         f"{named}{gap}{day}{gap}{year}",
         f"{day}{gap}?{named}{gap}?{year}",

@@ -51,8 +51,8 @@ def fit(
         progress("Reading the gold notes")
         for tokens in passages(note.text):
             tags, rows = tags_of(tokens, note.spans or (), numbers), features.of(note.text, tokens)
-            if kept := thinning.kept([note.text[start:end] for start, end in tokens], tags):
-                trainer.append([rows[at] for at in kept], [tags[at] for at in kept])
+            kept = thinning.kept([note.text[start:end] for start, end in tokens], tags)
+            trainer.append([rows[at] for at in kept], [tags[at] for at in kept])
     # The weights hold words from the notes. A file with no name is gone even if this process is killed.
     with tempfile.TemporaryFile() as file:
         trainer.train(f"/dev/fd/{file.fileno()}")

@@ -5,9 +5,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from apps.taggers.core import wordlists
-from apps.taggers.core.tokens import fold, tokenize
+from apps.taggers.core.tokens import tokenize
 
 ORDINARY = "ordinary"
 _HOME_COUNTRIES = {"en": "US GB CA AU IE NZ", "es": "ES MX AR CO CL PE VE EC CU UY PY BO CR GT DO PA PR"}
@@ -42,6 +43,7 @@ def _by_value(table: Mapping[str, str]) -> dict[str, list[str]]:
     return keys
 
 
+@cache
 def build_lexicon(language: str) -> Lexicon:
     zipfs = wordlists.zipfs(language)
     classes = defaultdict(list, {word: [f"zipf{min(int(zipf), 6)}"] for word, zipf in zipfs.items() if word.isalpha()})
@@ -75,7 +77,7 @@ def _places(language: str) -> dict[str, str]:
     places: dict[str, str] = {}
     for kind, names in lists.items():
         for name in names:
-            words = [fold(name[start:end]) for start, end in tokenize(name)]
+            words = [name] if name.isalpha() else [name[start:end] for start, end in tokenize(name)]
             for length in range(1, len(words)):
                 places.setdefault(" ".join(words[:length]), "")
             places[" ".join(words)] = kind

@@ -37,12 +37,15 @@ class Thinning:
     def kept(self, words: list[str], tags: list[str]) -> list[int]:
         """The positions of a passage's tokens to train on."""
         beside = {at + step for at, tag in enumerate(tags) if tag != OUTSIDE for step in (-1, 0, 1)}
+        # The last token has no transition after it. If a dropped end made that true of plain tokens alone, the model
+        # would learn to tell them by it.
+        ends = {0, len(words) - 1}
         near = {at + step for at in beside for step in (-1, 1)}
         kept = []
         for at, phrase in enumerate(_phrases(words)):
             as_word = 1.0 if at in near else self._chances.get(words[at], 1.0)
             as_phrase = _PHRASE_REPEATS / (self._phrases[phrase] or 1)
-            if at in beside or self._generator.random() < min(as_word, as_phrase):
+            if at in beside or at in ends or self._generator.random() < min(as_word, as_phrase):
                 kept.append(at)
         return kept
 
