@@ -14,7 +14,10 @@ const template = {
   },
 };
 
+export function draw(element, { data, layout }) {
+  Plotly.react(element, data, { ...layout, template }, { displayModeBar: false, responsive: true });
+}
+
 for (const element of document.querySelectorAll("[data-chart]")) {
-  const { data, layout } = JSON.parse(document.getElementById(element.dataset.chart).textContent);
-  Plotly.newPlot(element, data, { ...layout, template }, { displayModeBar: false, responsive: true });
+  draw(element, JSON.parse(document.getElementById(element.dataset.chart).textContent));
 }
