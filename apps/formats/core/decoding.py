@@ -27,12 +27,12 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)")
 _ODD_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 
 
-def codec_named(name: str) -> str:
+def codec_named(name: str, file: str | None = None) -> str:
     try:
         codec = codecs.lookup("cp1252" if name.lower() == "ansi" else name).name
         "a".encode(codec)  # Some codecs are not for text.
     except (LookupError, ValueError):
-        raise InputError(f"unknown encoding {name!r}; try utf-8, utf-16 or windows-1252") from None
+        raise InputError(f"unknown encoding {name!r}; try utf-8, utf-16 or windows-1252", file) from None
     return "utf-8" if codec == "utf-8-sig" else codec
 
 
@@ -136,7 +136,7 @@ class Decoded:
         # Editors change a file's encoding and leave its declaration, so that counts only now.
         declared = _DECLARED.match(block)
         if declared and not re.match(rb"(?i)utf|iso-8859-1$|us-ascii", declared[1]):
-            return codec_named(declared[1].decode())
+            return codec_named(declared[1].decode(), self._source.name)
         if _UTF8_LETTER.search(block):
             raise self._mixed(block, line)
         text = block.decode("cp1252", errors="replace")

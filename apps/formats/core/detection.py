@@ -31,7 +31,8 @@ _BY_SUFFIX = {
     ".xml": "i2b2-2014",
 }
 _OTHER_SUFFIXES = frozenset({*_BY_SUFFIX, ".xlsx", ".parquet", ".pdf", ".docx", ".png", ".jpg"})
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_HIGHEST_HEADER = 10
+_CONTROL = bytes([*range(0x09), *range(0x0E, 0x1B)])
 _PROLOG = r"\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"
 _ROOT = re.compile(rf"{_PROLOG}<(?:!DOCTYPE\s+)?(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)
 _JSON_KEYS = frozenset(
@@ -90,7 +91,7 @@ def _binary_format(source: Source, context: Context) -> str | None:
     if (
         not context.options.encoding
         and not evident_codec(head)
-        and len(_CONTROL.findall(head)) > max(len(head) / 20, 3)
+        and len(head) - len(head.translate(None, _CONTROL)) > max(len(head) / 20, 3)
     ):
         error = (
             InputError if source.suffix in (*_BY_SUFFIX, ".txt", ".xlsx", ".parquet", ".zip") else NothingToReadError
@@ -135,6 +136,8 @@ def _xml_format(head: str) -> str | None:
 def _is_conll(head: str) -> bool:
     if head.startswith(conll.DOCSTART):
         return True
+    if not re.search(r"[ \t](O|[BIESLU][-_]\S+)\s*$", head[:1000], re.MULTILINE):
+        return False
     lines = [line for line in split_lines(head[:8192])[:200] if line.strip() and not conll.is_comment(line)]
     rows = [line.split() for line in (lines[:-1] if len(head) > 8192 else lines)]
     tags = [row[-1] for row in rows if 2 <= len(row) <= 10 and conll.TAG.fullmatch(row[-1])]
@@ -145,6 +148,10 @@ def _is_conll(head: str) -> bool:
 def _is_table(head: str, known: Collection[str], context: Context) -> bool:
     """Prose has commas too. A table has a header that names its columns, and rows as wide as that."""
     options = context.options
+    top = "\n".join(head[:8192].split("\n", _HIGHEST_HEADER)[:_HIGHEST_HEADER])
+    cells = re.split(f"[,;|\t\r\n{re.escape(options.delimiter or '')}]", top)
+    if not any(len(cell) <= 200 and plain(cell) in known for cell in cells):  # Most notes end here, at little cost.
+        return False
     layout = layout_of(head, known, options.delimiter)
     names = {plain(name) for name in layout.header}
     if not layout.header_line or (len(layout.header) < 2 and not options.text_column):
@@ -154,6 +161,6 @@ def _is_table(head: str, known: Collection[str], context: Context) -> bool:
     if "text" in known and names.isdisjoint(NOTE_ROLES["text"]):
         return False
     sure = not names.isdisjoint(SURE_TEXT) and layout.sureness >= 3
-    return (sure and layout.header_line <= 10) or (
+    return (sure and layout.header_line <= _HIGHEST_HEADER) or (
         layout.sureness >= 2 and layout.regular > 0.5 and layout.header_line <= 5
     )

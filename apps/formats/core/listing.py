@@ -8,6 +8,7 @@ import tempfile
 import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
@@ -181,7 +182,7 @@ class Listing:
     def _source(self, row: tuple[Any, ...]) -> Source:
         path, disk, *where = row
         member = None if where[0] is None else Member(*where)
-        return Source(self._named(path), path, where[2], Path(os.fsdecode(disk)), member, self._limits)
+        return Source(self._named(path), path, where[2], _on_disk(disk), member, self._limits)
 
 
 @contextmanager
@@ -193,6 +194,11 @@ def list_files(path: Path, name: str | None, limits: Limits) -> Iterator[Listing
         listing = Listing(database, stack, name, limits)
         listing.fill(path)
         yield listing
+
+
+@lru_cache(maxsize=4)  # The files of a zip all have the same.
+def _on_disk(path: bytes) -> Path:
+    return Path(os.fsdecode(path))
 
 
 def _clean(name: str) -> str:

@@ -1,13 +1,13 @@
 """One file of an input, wherever it lies."""
 
 import io
-import posixpath
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -23,9 +23,11 @@ PAPERWORK = re.compile(
     re.IGNORECASE,
 )
 
+_SMALL = 1 << 15
 _SUFFIX = re.compile(r"(?:\.txt(?=\.(?:json|xmi|xml)))?(\.[a-z][a-z0-9]{1,7})?(?:\.gz)?$", re.IGNORECASE)
 
 
+@lru_cache(maxsize=16)
 def split_name(file_name: str) -> tuple[str, str]:
     """A file's stem and its suffix in lower case: `a.txt.json.gz` gives `a` and `.json`."""
     found = _SUFFIX.search(file_name)
@@ -43,17 +45,25 @@ class Source:
     disk: Path
     member: Member | None
     limits: Limits
+    _small: list[bytes] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property
     def stem(self) -> str:
-        return split_name(posixpath.basename(self.path))[0]
+        return split_name(self.path.rpartition("/")[2])[0]
 
     @property
     def suffix(self) -> str:
-        return split_name(posixpath.basename(self.path))[1]
+        return split_name(self.path.rpartition("/")[2])[1]
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        """A small file is fetched once, as finding its format looks into it several times."""
+        if not self._small and self.size <= _SMALL:
+            with self._open() as file:
+                self._small.append(file.read(_SMALL + 1))
+        return io.BytesIO(self._small[0]) if self._small and len(self._small[0]) <= _SMALL else self._open()
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def _open(self) -> Iterator[IO[bytes]]:
         try:
             with archives.open_member(self.disk, self.member) if self.member else self.disk.open("rb") as file:
                 if file.peek(3).startswith(b"\x1f\x8b\x08"):  # type: ignore[attr-defined]
@@ -68,7 +78,7 @@ class Source:
     @contextmanager
     def unpacked(self) -> Iterator["Source"]:
         """The same file by itself on disk, for formats that are not read from start to end."""
-        with self.open() as file:
+        with self._open() as file:
             if not self.member and file.seekable():
                 yield self
                 return

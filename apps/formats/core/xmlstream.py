@@ -37,8 +37,8 @@ class Node:
 
     def get(self, name: str) -> str | None:
         """An attribute, whatever its letter case and prefix."""
-        if name in self.attributes:
-            return self.attributes[name]
+        if (found := self.attributes.get(name, self.attributes.get(name.upper()))) is not None:
+            return found
         return next((value for key, value in self.attributes.items() if key.rpartition(":")[2].lower() == name), None)
 
 

@@ -15,8 +15,8 @@ from apps.formats.core.sources import Source
 from apps.formats.core.tables.table import Row, key_of
 
 _SCHEMA = """
-CREATE TABLE notes (n INTEGER PRIMARY KEY, id UNIQUE, latest);
-CREATE TABLE parts (note, version, position, line, row);
+CREATE TABLE notes (n INTEGER PRIMARY KEY, id UNIQUE, latest REAL);
+CREATE TABLE parts (note INTEGER, version REAL, position, line, row);
 """
 _NOTE = """INSERT INTO notes VALUES (NULL, ?, ?)
 ON CONFLICT (id) DO UPDATE SET latest = max(latest, excluded.latest) RETURNING n"""

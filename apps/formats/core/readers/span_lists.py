@@ -58,6 +58,8 @@ def _marks(item: Any, line: int | None) -> Iterator[Mark]:
 
 
 def offset_of(value: Any) -> int:
+    if type(value) is int or (type(value) is str and value.isdecimal() and len(value) <= 12):
+        return int(value)
     if value is None:
         raise InputError("a span has no start or no end offset")
     found = re.fullmatch(r"\s*(-?\d{1,12})(\.0*)?\s*", str(value))
