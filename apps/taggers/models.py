@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -12,22 +13,56 @@ from apps.jobs.models import Drafted
 from apps.projects.models import Project
 from apps.taggers.core.budget import LeakCurve
 from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.site_rules import SiteRules
+from apps.taggers.known import staleness
 
-TRAINING_VERSION = 1
+TRAINING_VERSION = TAGGING_VERSION = 1
 RULES_NAME = "Built-in rules"
+UNKNOWN_PATIENTS = (
+    "This tagger, or part of it, was trained elsewhere, on patients unknown here. If any of these patients were among "
+    "them, the figures flatter it."
+)
+
+
+class RuleSet(Record):
+    """A project's own additions to the built-in rules."""
+
+    name = "Site rules"
+
+    project = models.OneToOneField(Project, on_delete=models.CASCADE, related_name="+")
+    data = models.JSONField(default=dict)
+    fingerprint = models.CharField(max_length=64)
+    changed_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    changed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"rule set {self.id}"
+
+    @property
+    def rules(self) -> SiteRules:
+        return SiteRules.from_dict(self.data)
 
 
 class Tagger(Record, Drafted):
     """A trained tagger, which never changes. Wherever one is referred to, `None` stands for the built-in rules."""
 
+    class Origin(models.TextChoices):
+        TRAINED = "trained"
+        IMPORTED = "imported"
+        READY = "ready", "Ready-made"
+        COMBINED = "combined"
+
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="taggers")
     name = models.CharField(max_length=200)
     engine = models.CharField(max_length=32)
+    origin = models.CharField(max_length=16, choices=Origin.choices, default=Origin.TRAINED)
+    trained_elsewhere = models.BooleanField(default=False, help_text="Then not all its training patients are known.")
+    notices = models.JSONField(default=list)
     path = models.CharField(max_length=300, help_text="The model's folder, within the home folder.")
     fingerprint = models.CharField(max_length=64)
-    note_count = models.PositiveIntegerField()
-    patient_count = models.PositiveIntegerField()
-    span_count = models.PositiveIntegerField()
+    note_count = models.PositiveIntegerField(default=0)
+    patient_count = models.PositiveIntegerField(default=0)
+    span_count = models.PositiveIntegerField(default=0)
     curve = models.JSONField(null=True, help_text="Leaks against over-scrubbing, out of fold.")
     provenance = models.OneToOneField(Provenance, on_delete=models.RESTRICT, related_name="+")
     created_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
@@ -48,6 +83,10 @@ class Tagger(Record, Drafted):
     @property
     def engine_title(self) -> str:
         return ENGINES[self.engine].title
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.provenance.settings.get("settings", {}))
 
     @property
     def leak_curve(self) -> LeakCurve | None:
@@ -82,6 +121,23 @@ class TrainingSet(models.Model):
         return f"layer {self.layer_id} of tagger {self.tagger_id}"
 
 
+class Tagging(Record, Drafted):
+    """What made a layer of a tagger's spans over a whole corpus."""
+
+    layer = models.OneToOneField(Layer, on_delete=models.CASCADE, related_name="+")
+    provenance = models.OneToOneField(Provenance, on_delete=models.RESTRICT, related_name="+")
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return f"tagging {self.id}"
+
+    @property
+    def staleness(self) -> list[str]:
+        return staleness(self.provenance, TAGGING_VERSION, self.layer.corpus.project)
+
+
 class Evaluation(Record, Drafted):
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="evaluations")
     tagger = models.ForeignKey(Tagger, null=True, on_delete=models.CASCADE, related_name="evaluations")
@@ -110,10 +166,19 @@ class Evaluation(Record, Drafted):
     @property
     def warnings(self) -> list[str]:
         """Every reason not to take these figures at face value."""
-        found = [f"Out of date. {reason}" for reason in self.provenance.staleness(SCORES_VERSION)]
-        if self.seen_patients:
-            found.append(
-                f"The tagger was trained on {self.seen_patients:,} of these {self.scores['patients']:,} patients, or "
-                "on copies of their notes. These figures flatter it, and say little about new notes."
-            )
-        return found + [f"Biased test set. {bias}" for bias in self.gold.biases]
+        stale = staleness(self.provenance, SCORES_VERSION, self.project)
+        unknown = bool(self.tagger and self.tagger.trained_elsewhere)
+        return cautions(self.gold, stale, self.seen_patients, self.scores["patients"], trained_elsewhere=unknown)
+
+
+def cautions(gold: Layer, stale: list[str], seen: int, patients: int, *, trained_elsewhere: bool) -> list[str]:
+    """What to say beside any tagger's scores against `gold`."""
+    found = [f"Out of date. {reason}" for reason in stale]
+    if seen:
+        found.append(
+            f"The tagger was trained on {seen:,} of these {patients:,} patients, or on copies of their notes. These "
+            "figures flatter it, and say little about new notes."
+        )
+    if trained_elsewhere:
+        found.append(UNKNOWN_PATIENTS)
+    return found + [f"Biased test set. {bias}" for bias in gold.biases]

@@ -15,10 +15,15 @@ from apps.jobs.kinds import job_kind
 from apps.jobs.run import Run
 from apps.taggers import services
 from apps.taggers.core import engines
-from apps.taggers.models import Evaluation, Tagger, name_of
-from apps.taggers.tagging import load_tagger, patients_seen_in_training, tag_notes
-from apps.taggers.training import TRAINED, train_draft
+from apps.taggers.evaluations import FOLLOW_UPS
+from apps.taggers.importing import import_draft, upload_of
+from apps.taggers.known import known_people
+from apps.taggers.models import TAGGING_VERSION, Evaluation, Tagger, Tagging, name_of
+from apps.taggers.tagging import inputs_of, load_tagger, patients_seen_in_training, tag_notes
+from apps.taggers.training import TRAINED, combine_draft, train_draft
 
+COMBINED = Action("tagger.combine", "Combined taggers")
+IMPORTED = Action("tagger.import", "Imported a tagger")
 TAGGED = Action("tagger.tag", "Tagged a corpus")
 EVALUATED = Action("tagger.evaluate", "Evaluated a tagger")
 
@@ -27,28 +32,49 @@ LEAKS_LISTED = 100
 
 @job_kind(services.TRAIN, training=True, attempts=2)
 def train(run: Run) -> None:
-    layers = [Layer.objects.get(id=layer) for layer in run.arguments["layers"]]
-    tagger = train_draft(run, layers=layers, engine=run.arguments["engine"], name=run.arguments["name"])
+    given = run.arguments
+    layers = [Layer.objects.get(id=layer) for layer in given["layers"]]
+    tagger = train_draft(run, layers=layers, engine=given["engine"], name=given["name"], settings=given["settings"])
     summary = f"Trained on {counted(tagger.span_count, 'span')} in {counted(tagger.note_count, 'note')}."
-    with run.finish(summary=summary, link=tagger.get_absolute_url(), tagger=str(tagger.id)):
-        TRAINED.record(actor=run.actor, project=run.project, target=tagger, notes=tagger.note_count)
+    _publish(run, tagger, TRAINED, "The classifier is ready." if tagger.origin == Tagger.Origin.READY else summary)
+
+
+@job_kind(services.COMBINE, training=True, attempts=2)
+def combine(run: Run) -> None:
+    given = run.arguments
+    members = [Tagger.objects.get(id=member) if member else None for member in given["members"]]
+    tagger = combine_draft(run, members=members, combine=given["combine"], name=given["name"])
+    _publish(run, tagger, COMBINED, f"Combined {counted(len(members), 'tagger')}.")
+
+
+# A second attempt would begin by sweeping the upload away.
+@job_kind(services.IMPORT, training=True, attempts=1, tidy=lambda job: upload_of(job).unlink(missing_ok=True))
+def import_model(run: Run) -> None:
+    tagger = import_draft(run, name=run.arguments["name"])
+    _publish(run, tagger, IMPORTED, "The model is imported. Evaluate it on your own notes before you rely on it.")
+
+
+def _publish(run: Run, tagger: Tagger, action: Action, summary: str) -> None:
+    with run.finish(summary=summary, link=tagger.get_absolute_url(), notices=tagger.notices, tagger=str(tagger.id)):
+        action.record(actor=run.actor, project=run.project, target=tagger, notes=tagger.note_count)
 
 
 @job_kind(services.TAG)
 def tag(run: Run) -> None:
     corpus = Corpus.objects.get(id=run.arguments["corpus"])
-    tagger, engine, layer = _prepare(run, corpus)
+    tagger, engine, layer, provenance = _prepare(run, corpus, corpus, "tag", TAGGING_VERSION)
     notes = sum(len(batch) for batch in _tag_into(run, layer, engine, corpus.notes.all()))
     summary = f"Found {counted(layer.span_count, 'span')} in {counted(notes, 'note')}."
     link = f"{corpus.get_absolute_url()}?layer={layer.id}"
     with run.finish(summary=summary, link=link, notices=engine.notices, corpus=str(corpus.id), layer=str(layer.id)):
+        Tagging.objects.create(job=run.job, layer=layer, provenance=provenance)
         TAGGED.record(actor=run.actor, project=run.project, target=layer, tagger=tagger.id if tagger else None)
 
 
 @job_kind(services.EVALUATE)
 def evaluate(run: Run) -> None:
     gold = Layer.objects.get(id=run.arguments["gold"])
-    tagger, engine, layer = _prepare(run, gold.corpus)
+    tagger, engine, layer, provenance = _prepare(run, gold.corpus, gold, "score", SCORES_VERSION)
     first_leaks: list[tuple[int, int, int, str]] = []
 
     def pairs() -> Iterator[tuple[core.Note, tuple[core.Span, ...]]]:
@@ -62,9 +88,7 @@ def evaluate(run: Run) -> None:
 
     scores = score(pairs())
     seen = patients_seen_in_training(tagger, notes_seen_by(gold))
-    made = {"engine": engine.engine, "engine_version": engine.version, "max_leak_rate": run.arguments["max_leak_rate"]}
     with run.write():
-        inputs = [gold, tagger] if tagger else [gold]
         evaluation = Evaluation.objects.create(
             job=run.job,
             project=run.project,
@@ -75,9 +99,11 @@ def evaluate(run: Run) -> None:
             scores=scores.as_dict(),
             first_leaks=first_leaks[:LEAKS_LISTED],
             seen_patients=seen,
-            provenance=Provenance.record(run.job, "score", SCORES_VERSION, inputs=inputs, settings=made),
+            provenance=provenance,
             created_by=run.actor,
         )
+    for follow_up in FOLLOW_UPS:
+        follow_up(run, evaluation)
     with run.finish(
         summary=f"Strict F1 {ratio(scores.strict.f1)}, leak rate {percent(scores.leak_rate, 2)}.",
         link=evaluation.get_absolute_url(),
@@ -87,15 +113,20 @@ def evaluate(run: Run) -> None:
         EVALUATED.record(actor=run.actor, project=run.project, target=evaluation, notes=gold.note_count)
 
 
-def _prepare(run: Run, corpus: Corpus) -> tuple[Tagger | None, engines.Tagger, Layer]:
+def _prepare(
+    run: Run, corpus: Corpus, source: Corpus | Layer, method: str, version: int
+) -> tuple[Tagger | None, engines.Tagger, Layer, Provenance]:
     run.progress("Loading the tagger")
     tagger = Tagger.objects.get(id=run.arguments["tagger"]) if run.arguments["tagger"] else None
+    inputs = [source, *inputs_of(run.project, tagger)]
     engine = load_tagger(run.project, tagger)
     budget = run.arguments["max_leak_rate"]
     name = name_of(tagger)[:170] + (f", {budget * 100:g}% budget" if budget else "")
+    made = {"engine": engine.engine, "engine_version": engine.version, "max_leak_rate": budget}
     with run.write():
         layer = corpus.layers.create(job=run.job, name=name, origin=Layer.Origin.TAGGER, created_by=run.actor)
-    return tagger, engine, layer
+        made |= known_people(run.project)
+        return tagger, engine, layer, Provenance.record(run.job, method, version, inputs=inputs, settings=made)
 
 
 def _tag_into(

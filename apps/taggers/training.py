@@ -1,24 +1,40 @@
-"""Training a tagger within a job."""
+"""Making a tagger within a job, and storing it as a draft."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from django.conf import settings
+from django.conf import settings as site
 from django.db.models import Max
 
 from apps.audit.actions import Action
-from apps.corpora.models import Layer, Provenance
+from apps.corpora.models import Layer, Note, Provenance
 from apps.corpora.reading import notes_seen_by, read_corpus
 from apps.corpora.schemes import scheme_of
 from apps.jobs.run import Run
 from apps.taggers.core import engines, store
+from apps.taggers.core.pending import call
+from apps.taggers.engine_settings import checked, located
 from apps.taggers.models import TRAINING_VERSION, Tagger, TrainingSet
+from apps.taggers.rule_sets import rule_set_of
 
 TRAINED = Action("tagger.train", "Trained a tagger")
 
 
-def train_draft(run: Run, *, layers: Sequence[Layer], engine: str, name: str) -> Tagger:
+def uses_rules(engine: str, settings: Mapping[str, Any]) -> bool:
+    return "rules" in (engine, *settings.get("members", ()))
+
+
+def is_ready_made(engine: str, settings: Mapping[str, Any]) -> bool:
+    """A token classifier that runs as it was published, and learns nothing here."""
+    return engine == "transformer" and settings.get("epochs") == 0
+
+
+def train_draft(
+    run: Run, *, layers: Sequence[Layer], engine: str, name: str, settings: Mapping[str, Any] | None = None
+) -> Tagger:
     """Train and store a tagger as a draft of the job, which must be of a `training` kind."""
     run.progress("Reading notes")
     notes = [
@@ -28,27 +44,93 @@ def train_draft(run: Run, *, layers: Sequence[Layer], engine: str, name: str) ->
         for note in read_corpus(layer.corpus, layer, notes_seen_by(layer))
     ]
     extents = [(layer, layer.entries.aggregate(last=Max("id"))["last"] or 0) for layer in layers]
-    project = run.project
-    trained = engines.train(
-        notes, engine=engine, language=project.language, scheme=scheme_of(project), progress=run.progress
+    project, values = run.project, checked(engine, settings or {})
+    rule_set = rule_set_of(project) if uses_rules(engine, values) else None
+    trained = call(
+        engines.train,
+        notes,
+        engine=engine,
+        language=project.language,
+        scheme=scheme_of(project),
+        progress=run.progress,
+        settings=located(values),
+        site=rule_set.rules if rule_set else None,
     )
-    folder = run.job.attempt_folder / "model"
+    ready = is_ready_made(engine, values)
+    return store_draft(
+        run,
+        trained,
+        inputs=[*layers, rule_set] if rule_set else layers,
+        settings=values,
+        extents=extents,
+        name=name,
+        origin=Tagger.Origin.READY if ready else Tagger.Origin.TRAINED,
+        trained_elsewhere=ready,
+        note_count=len(notes),
+        patient_count=len({note.patient_key for note in notes}),
+        span_count=sum(len(note.spans or ()) for note in notes),
+    )
+
+
+def combine_draft(run: Run, *, members: Sequence[Tagger | None], combine: str, name: str) -> Tagger:
+    """An ensemble of taggers that exist already. It holds copies of them, and has met all their patients."""
+    run.progress("Loading the taggers")
+    rule_set, stored = rule_set_of(run.project), [member for member in members if member]
+    rules = call(engines.rule_tagger, run.project.language, scheme_of(run.project), site=rule_set.rules)
+    ensemble = engines.ensemble_of([store.load(member.folder) if member else rules for member in members], combine)
+    parts = TrainingSet.objects.filter(tagger__in=stored).select_related("layer").order_by("last_entry")
+    learnt = Note.objects.none()
+    for member in stored:
+        learnt |= member.training_notes()
+    return store_draft(
+        run,
+        ensemble,
+        inputs=[member or rule_set for member in members],
+        settings={"combine": combine},
+        extents={part.layer: part.last_entry for part in parts}.items(),
+        name=name,
+        origin=Tagger.Origin.COMBINED,
+        trained_elsewhere=any(member.trained_elsewhere for member in stored),
+        note_count=learnt.count(),
+        patient_count=learnt.values("patient").distinct().count(),
+    )
+
+
+def model_folder(run: Run) -> Path:
+    return run.job.attempt_folder / "model"
+
+
+def store_draft(
+    run: Run,
+    made: engines.Tagger,
+    *,
+    inputs: Iterable[Any],
+    settings: Mapping[str, Any],
+    extents: Iterable[tuple[Layer, int]],
+    **fields: Any,
+) -> Tagger:
+    run.progress("Saving the tagger")
+    store.save(made, model_folder(run))  # Before the transaction: a large model would hold the database too long.
+    facts = {"engine": made.engine, "engine_version": made.version, "language": made.language}
+    curve = made.curve.as_dict() if made.curve else None
     with run.write():
-        store.save(trained, folder)
-        made = {"engine": engine, "engine_version": trained.version, "language": project.language}
-        tagger = Tagger.objects.create(
-            job=run.job,
-            project=project,
-            name=name,
-            engine=engine,
-            path=str(folder.relative_to(settings.HOME)),
-            fingerprint=hashlib.sha256((folder / store.MANIFEST).read_bytes()).hexdigest(),
-            note_count=len(notes),
-            patient_count=len({note.patient_key for note in notes}),
-            span_count=sum(len(note.spans or ()) for note in notes),
-            curve=trained.curve.as_dict() if trained.curve else None,
-            provenance=Provenance.record(run.job, "train", TRAINING_VERSION, inputs=layers, settings=made),
-            created_by=run.actor,
+        tagger = new_draft(
+            run, facts | {"settings": settings}, inputs, curve=curve, notices=list(made.notices), **fields
         )
         TrainingSet.objects.bulk_create(TrainingSet(tagger=tagger, layer=one, last_entry=last) for one, last in extents)
     return tagger
+
+
+def new_draft(run: Run, facts: Mapping[str, Any], inputs: Iterable[Any], **fields: Any) -> Tagger:
+    """The row for the model that lies in the job's `model_folder`. Call it inside `run.write`."""
+    folder = model_folder(run)
+    return Tagger.objects.create(
+        job=run.job,
+        project=run.project,
+        engine=facts["engine"],
+        path=str(folder.relative_to(site.HOME)),
+        fingerprint=hashlib.sha256((folder / store.MANIFEST).read_bytes()).hexdigest(),
+        provenance=Provenance.record(run.job, "train", TRAINING_VERSION, inputs=inputs, settings=facts),
+        created_by=run.actor,
+        **fields,
+    )

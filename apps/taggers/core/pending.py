@@ -1,0 +1,17 @@
+"""Calls into the engines, without the arguments that they do not take yet."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.settings import Setting
+
+
+def settings_of(engine: str) -> tuple[Setting, ...]:
+    return getattr(ENGINES[engine], "settings", ())
+
+
+def call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    taken = inspect.signature(function).parameters
+    return function(*args, **{name: value for name, value in kwargs.items() if name in taken})

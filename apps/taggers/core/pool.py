@@ -1,0 +1,93 @@
+"""Tagging on every core from a process that has threads and a database connection, and so must not fork."""
+
+import multiprocessing
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+
+from apps.base.core.errors import ClinSynthError
+from apps.corpora.core.kinds import Kind
+from apps.corpora.core.notes import Note, Span
+from apps.corpora.core.people import PatientRecord, StaffRecord
+from apps.taggers.core.pending import call
+from apps.taggers.core.pipeline import tag_patient
+from apps.taggers.core.processes import WORKER_DIED, leave_signals_to_parent
+from apps.taggers.core.protocol import Tagger
+
+Patient = tuple[list[Note], PatientRecord | None]
+Tagged = list[tuple[Span, ...]]  # For each of a patient's notes.
+
+_CHARACTERS_AT_ONCE = 100_000
+_own: "PatientTagger"
+
+
+@dataclass(frozen=True, slots=True)
+class PatientTagger:
+    tagger: Tagger
+    staff: Sequence[StaffRecord]
+    max_leak_rate: float | None
+    budget_kinds: frozenset[Kind] | None
+
+    def __call__(self, patient: Patient) -> Tagged:
+        notes, known = patient
+        tagged = call(
+            tag_patient,
+            self.tagger,
+            notes,
+            max_leak_rate=self.max_leak_rate,
+            known=known,
+            staff=self.staff,
+            budget_kinds=self.budget_kinds,
+        )
+        return [note.spans or () for note in tagged]
+
+
+def tag_on_workers(tag: PatientTagger, patients: Iterable[Patient], workers: int) -> Iterator[Tagged]:
+    """Each patient's spans, in order. Only a few patients are read ahead."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start, initargs=(tag,))
+    pending: deque[Future[list[Tagged]]] = deque()
+    try:
+        for some in _portions(patients):
+            pending.append(pool.submit(_tag, some))
+            if len(pending) > 2 * workers:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    except BrokenProcessPool:
+        raise ClinSynthError(WORKER_DIED) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _portions(patients: Iterable[Patient]) -> Iterator[list[Patient]]:
+    some: list[Patient] = []
+    size = 0
+    for patient in patients:
+        some.append(patient)
+        size += sum(len(note.text) + 100 for note in patient[0])  # An empty note is some work too.
+        if size >= _CHARACTERS_AT_ONCE:
+            yield some
+            some, size = [], 0
+    if some:
+        yield some
+
+
+def _start(tag: PatientTagger) -> None:
+    global _own
+    _own = tag
+    leave_signals_to_parent()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _tag(patients: list[Patient]) -> list[Tagged]:
+    return [_own(patient) for patient in patients]
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
