@@ -52,22 +52,28 @@ def uses_of_labels(project: Project) -> dict[str, list[str]]:
     return uses
 
 
+def free_looks(labels: Sequence[Label]) -> tuple[str, str]:
+    """The least used colour, and the first free key if any is left."""
+    colours, keys = Counter(label.colour for label in labels), {label.key for label in labels}
+    return min(Colour.values, key=colours.__getitem__), next((key for key in LABEL_KEYS if key not in keys), "")
+
+
 @transaction.atomic
 def add_label(
     *, actor: User, project: Project, name: str, kind: str, title: str = "", colour: str = "", key: str | None = None
 ) -> Label:
-    """With no colour it takes the least used, and with `key=None` the first free key."""
+    """With no colour, or with `key=None`, it takes a free one."""
     others = _locked_labels(project)
     if len(others) >= MOST_LABELS:
         raise ClinSynthError(f"A scheme holds at most {MOST_LABELS} labels.")
-    colours, keys = Counter(other.colour for other in others), {other.key for other in others}
+    free_colour, free_key = free_looks(others)
     label = Label(
         project=project,
         name=name,
         title=title,
         kind=kind,
-        colour=colour or min(Colour.values, key=colours.__getitem__),
-        key=next((free for free in LABEL_KEYS if free not in keys), "") if key is None else key,
+        colour=colour or free_colour,
+        key=free_key if key is None else key,
         position=max((other.position for other in others), default=-1) + 1,
     )
     _check_and_save(label, others)

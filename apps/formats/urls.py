@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from apps.formats.models import Holds
-from apps.formats.views import people, previewing, uploading
+from apps.formats.views import exporting, labels, people, previewing, uploading
 
 in_project = [
     path("import/", uploading.upload, name="upload"),
@@ -13,6 +13,12 @@ in_project = [
     path("patients/remove/", people.remove, {"holds": Holds.PATIENTS}, name="remove-patients"),
     path("patients/staff/", people.staff, name="staff"),
     path("patients/staff/remove/", people.remove, {"holds": Holds.STAFF}, name="remove-staff"),
+    path("labels/", labels.scheme, name="labels"),
+    path("labels/new/", labels.add, name="add-label"),
+    path("labels/<uuid:label_id>/", labels.edit, name="label"),
+    path("labels/<uuid:label_id>/move/", labels.move, name="move-label"),
+    path("labels/<uuid:label_id>/remove/", labels.remove, name="remove-label"),
+    path("corpora/<uuid:corpus_id>/export/", exporting.export, name="export"),
 ]
 
 urlpatterns = [path("projects/<uuid:project_id>/", include(in_project))]

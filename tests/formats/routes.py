@@ -5,7 +5,7 @@ from apps.formats.models import Holds
 from apps.formats.services import import_file
 from apps.formats.uploads import copy_upload
 from tests.factories import finished
-from tests.routes import MANAGER, OVERSEERS, SECRET, route
+from tests.routes import MANAGER, MEMBERS, OVERSEERS, SECRET, route
 
 
 def routes(world):
@@ -17,7 +17,19 @@ def routes(world):
             finished(import_file(actor=team.manager, project=team.project, path=path, holds=holds))
         path.write_text(f"id,text\n1,Mr. {SECRET} is well.\n")
         upload = copy_upload(actor=team.manager, project=team.project, path=path, holds=Holds.NOTES).id
+    label, corpus = team.project.labels.last().id, world.corpus.id
     return [
+        route("formats:labels", project, get=OVERSEERS),
+        route("formats:add-label", project, get=MANAGER, post=MANAGER),
+        route("formats:label", project, label, get=MANAGER, post=MANAGER),
+        route("formats:move-label", project, label, post=MANAGER),
+        route("formats:remove-label", project, label, post=MANAGER),
+        route("formats:export", project, corpus, get=MANAGER, post=MANAGER),
+        route("api:labels", project, get=MEMBERS, post=MANAGER),
+        route("api:label-order", project, put=MANAGER),
+        route("api:label", project, label, get=MEMBERS, patch=MANAGER, delete=MANAGER),
+        route("api:export", project, corpus, get=MANAGER, post=MANAGER, shows_notes_to=MANAGER),
+        route("api:export-preview", project, corpus, post=MANAGER),
         route("formats:upload", project, get=MANAGER, post=MANAGER),
         route("formats:preview", project, upload, get=MANAGER, post=MANAGER, shows_notes_to=MANAGER),
         route("formats:add", project, upload, post=MANAGER),

@@ -1,0 +1,173 @@
+"""A corpus as a file, in any writer's format, and by default in the shape that it came in."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import FileResponse
+
+from apps.base.core.errors import ClinSynthError
+from apps.base.templatetags.figures import counted
+from apps.corpora.access import is_blind, layers_for
+from apps.corpora.core.notes import Note
+from apps.corpora.models import Corpus, Layer
+from apps.corpora.reading import read_corpus
+from apps.exports.services import REFUSED, Content, Export, ExportRefused, send
+from apps.formats.core.writing import WRITERS, WriteOptions, write_notes
+from apps.formats.models import Shape
+from apps.projects.access import Access
+
+TABLES = ("csv", "tsv", "xlsx", "parquet")
+META = "meta."
+
+_TRIAL_NOTES = 500
+_CONTENT = {"imported": Content.ORIGINALS, "released": Content.RELEASE, "synthetic": Content.SYNTHETIC}
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    field: str  # "id", "patient", "text", or "meta.NAME".
+    name: str  # Its header in a table.
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    corpus: Corpus
+    to: str
+    layer: Layer | None
+    columns: Sequence[Column]
+    delimiter: str | None
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return {column.field: column.name for column in self.columns}
+
+
+def shape_of(corpus: Corpus) -> Shape | None:
+    """A release has the shape of the corpus that its notes were made from."""
+    source: object = corpus.id
+    if corpus.origin == Corpus.Origin.RELEASED:
+        source = corpus.notes.order_by("pk").values_list("source__corpus_id", flat=True).first()
+    return Shape.objects.filter(pk=source).first()
+
+
+def exportable_layers(access: Access, corpus: Corpus) -> QuerySet[Layer]:
+    layers = layers_for(access).filter(corpus=corpus)
+    return layers.none() if why_no_spans(access, corpus) else layers
+
+
+def why_no_spans(access: Access, corpus: Corpus) -> str | None:
+    if corpus.origin == Corpus.Origin.RELEASED:
+        return "A release leaves with no spans: they would tell surrogates from leaks."
+    if is_blind(access, corpus.notes.all()):
+        return "You have yet to annotate some of these notes, so you cannot export their spans."
+    return None
+
+
+def as_it_came(access: Access, corpus: Corpus) -> Plan:
+    """The source's format if that can be written, with its headers in their order, and with the imported spans."""
+    shape = shape_of(corpus) or Shape()
+    meta = [Column(META + name, name) for name in corpus.meta_fields]
+    roles = ["id", "text"] if not corpus.notes.exclude(patient_ref=None).exists() else ["id", "patient", "text"]
+    taken = {*corpus.meta_fields, *shape.roles.values()}
+    own = [Column(role, shape.roles.get(role) or _unused(role, taken)) for role in roles]
+    reserved = {"spans", *(column.name for column in own)}
+    meta = [replace(column, name=column.field) if column.name in reserved else column for column in meta]
+    rank = {header: index for index, header in enumerate(shape.headers)}
+    columns = sorted(own + meta, key=lambda column: rank.get(column.name, -1 if column in own else len(rank)))
+    return Plan(
+        corpus,
+        to=shape.format if shape.format in WRITERS else "jsonl",
+        layer=exportable_layers(access, corpus).filter(origin=Layer.Origin.IMPORTED).first(),
+        columns=columns,
+        delimiter=shape.delimiter if shape.format == "csv" and shape.delimiter else None,
+    )
+
+
+def losses(access: Access, plan: Plan) -> list[str]:
+    """What the file would lack, found before it is made: from the format's limits, and by trying the first notes."""
+    _check(access, plan)
+    writer, corpus = WRITERS[plan.to], plan.corpus
+    meta = [field.removeprefix(META) for field in plan.fields if field.startswith(META)]
+    held = {
+        "patients": "the notes' patient ids" if "patient" in plan.fields else None,
+        "metadata": ", ".join(meta),
+        "spans": f"the layer's {counted(plan.layer.span_count, 'span')}" if plan.layer else None,
+    }
+    found = [
+        f"{writer.title} holds no {what}, so it drops {held[what]}." for what in writer.cannot_hold if held.get(what)
+    ]
+    without = {"patients": {"patient": None}, "metadata": {"meta": {}}, "spans": {"spans": None}}
+    stripped = {name: value for what in writer.cannot_hold for name, value in without.get(what, {}).items()}  # type: ignore[attr-defined]
+    trial = (replace(note, **stripped) for note in islice(_notes(plan), _TRIAL_NOTES))
+    with tempfile.TemporaryDirectory(dir=Path(settings.HOME) / "tmp") as folder:
+        tried = write_notes(trial, plan.to, Path(folder, f"trial{writer.suffix}"), _options(plan))
+    prefix = f"In the first {_TRIAL_NOTES} notes: " if corpus.note_count > _TRIAL_NOTES else ""
+    return [*found, *(prefix + sentence for sentence in tried)]
+
+
+def send_corpus(access: Access, plan: Plan) -> FileResponse:
+    _check(access, plan)
+    return send(
+        Export(access, _CONTENT[plan.corpus.origin], plan.corpus),
+        name=plan.corpus.name,
+        suffix=WRITERS[plan.to].suffix,
+        write=lambda path: write_notes(_notes(plan), plan.to, path, _options(plan)),
+    )
+
+
+def _check(access: Access, plan: Plan) -> None:
+    corpus = plan.corpus
+    if plan.layer and plan.layer.corpus_id != corpus.id:
+        raise ClinSynthError("That layer belongs to another corpus.")
+    if plan.layer and (reason := why_no_spans(access, corpus)):
+        REFUSED.record(actor=access.user, project=access.project, target=corpus, content=_CONTENT[corpus.origin])
+        raise ExportRefused(reason)
+    known = ["id", "patient", "text", *(META + name for name in corpus.meta_fields)]
+    if unknown := [field for field in plan.fields if field not in known]:
+        raise ClinSynthError(f"The corpus has no field {unknown[0]}. It has: {', '.join(known)}.")
+    if len(plan.fields) < len(plan.columns):
+        raise ClinSynthError("A field can be asked for only once.")
+    if "text" not in plan.fields or ("id" not in plan.fields and plan.to not in TABLES):
+        raise ClinSynthError("The text cannot be left out, and only a table can leave out the note's id.")
+    names = [*plan.fields.values(), *(["spans"] if plan.layer else [])]
+    if plan.to in TABLES and (twice := [name for name in names if names.count(name) > 1]):
+        raise ClinSynthError(f"Two columns are named {twice[0]}.")
+
+
+def _notes(plan: Plan) -> Iterator[Note]:
+    fields, is_table = plan.fields, plan.to in TABLES
+    names = {field.removeprefix(META): name for field, name in fields.items() if field.startswith(META)}
+    # A corpus lists only so many of its fields. With none left out, those beyond the list go too.
+    keeps_all = names.keys() >= plan.corpus.meta_fields.keys()
+    for note in read_corpus(plan.corpus, plan.layer):
+        meta = {
+            names.get(key, key) if is_table else key: value
+            for key, value in note.meta.items()
+            if keeps_all or key in names
+        }
+        yield replace(note, meta=meta, patient=note.patient if "patient" in fields else None)
+
+
+def _options(plan: Plan) -> WriteOptions:
+    if plan.to not in TABLES:
+        return WriteOptions()
+    fields = plan.fields
+    return WriteOptions(
+        text_column=fields["text"],
+        id_column=fields.get("id", ""),
+        patient_column=fields.get("patient", ""),
+        order=tuple(fields.values()),
+        delimiter=plan.delimiter if plan.to == "csv" else None,
+    )
+
+
+def _unused(name: str, taken: Iterable[str]) -> str:
+    folded = {each.casefold() for each in taken}
+    while name in folded:
+        name = f"note_{name}"
+    return name
