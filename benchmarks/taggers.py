@@ -5,6 +5,7 @@ FOLDER holds meddocan, asq-phi, mtsamples and aci-bench, as docs/taggers.md desc
 
 import argparse
 import csv
+import os
 import re
 import subprocess
 import sys
@@ -63,7 +64,8 @@ def crf(data: Path) -> None:
         command = ["train", str(data / "meddocan/train"), "--engine", "crf", "--language", "es", "--out", folder]
         started = time.perf_counter()
         subprocess.run([sys.executable, "-m", "clinsynth_web", *command], check=True)
-        print(f"crf: trained, with its leak curve, in {time.perf_counter() - started:.0f} s")
+        seconds, cpu_seconds = time.perf_counter() - started, os.times().children_user
+        print(f"crf: trained, with its leak curve, in {seconds:.0f} s ({cpu_seconds:.0f} CPU-seconds)")
         tagger = store.load(Path(folder))
     spans, speed = timed(pipeline(tagger), dev)
     show("crf", score(zip(dev, spans, strict=True)))
@@ -108,7 +110,7 @@ def _peer_tag(token: re.Match[str], spans: Sequence[Span]) -> str:
 
 def peer(data: Path) -> None:
     """Plain crfsuite: words, shapes and affixes in a window of two, a line at a time, for 100 iterations."""
-    started = time.perf_counter()
+    started = time.process_time()
     trainer = pycrfsuite.Trainer(params={"c1": 0.05, "c2": 0.01, "max_iterations": 100}, verbose=False)
     for note in read_notes(data / "meddocan/train"):
         for line in _peer_lines(note.text):
@@ -117,7 +119,7 @@ def peer(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         trainer.train(f"{folder}/model")
         model.open(f"{folder}/model")
-    print(f"plain crfsuite: trained, with no leak curve, in {time.perf_counter() - started:.0f} s")
+    print(f"plain crfsuite: trained, with no leak curve, in {time.process_time() - started:.0f} CPU-seconds")
 
     def tag(note: Note) -> list[Span]:
         spans: list[Span] = []

@@ -26,6 +26,7 @@ class Setting:
     """`type` is int, float, bool, str or list. A list holds strings, and is typed with commas between them.
 
     `choices` limits a string, or each item of a list. The bounds are inclusive; a list's apply to its length.
+    `names_model` marks a value that is downloaded or opened as a folder, which a server must confine.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Setting:
     choices: tuple[str, ...] = ()
     minimum: float | None = None
     maximum: float | None = None
+    names_model: bool = False
 
     def parse(self, given: Any) -> Any:
         """The value in this setting's type, from a typed value or from a string. It can be stored as JSON."""

@@ -1,8 +1,9 @@
 """Training any engine: the final tagger, and beside it the folds that measure its leak curve."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 from apps.base.core.errors import ClinSynthError
 from apps.base.core.progress import Progress
@@ -13,12 +14,14 @@ from apps.corpora.core.scores import ratio
 from apps.stats.intervals import korn_graubard_upper
 from apps.stats.splits import grouped_folds, linked_groups
 from apps.taggers.core.budget import FEWEST_PATIENTS, CurvePoint, LeakCurve
-from apps.taggers.core.findings import LEAST_DOUBT, widen
+from apps.taggers.core.findings import LEAST_DOUBT, Findings, widen
 from apps.taggers.core.pipeline import read_patient
 from apps.taggers.core.processes import Task, run_tasks
 from apps.taggers.core.protocol import Learner, Tagger
 
-FOLDS = 4
+# Each fold learns from two thirds of the gold, so the curve errs towards more leaks than the final tagger has. More
+# folds would narrow that gap a little, and each would take nearly as long as the final tagger.
+FOLDS = 3
 THRESHOLDS = (
     *(1.0, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01),
     *(0.007, 0.005, 0.004, 0.003, 0.002, 0.0015, 0.001, 0.0007, 0.0005, 0.0003, LEAST_DOUBT),
@@ -77,11 +80,16 @@ def _errors_out_of_fold(learn: Learner, notes: Sequence[Note], fold: list[int], 
     errors: Errors = {}
     for positions in patients.values():
         for at, findings in zip(positions, read_patient(tagger, [notes[at] for at in positions]), strict=True):
-            text, gold = notes[at].text, notes[at].spans or ()
-            gold_words = words_under(text, gold)
-            dialled = (widen(text, findings, threshold) for threshold in THRESHOLDS)
-            errors[at] = [(len(leaks(text, gold, s)), len(words_under(text, s) - gold_words)) for s in dialled]
+            errors[at] = list(_errors_by_threshold(notes[at], findings))
     return errors
+
+
+def _errors_by_threshold(note: Note, findings: Findings) -> Iterator[tuple[int, int]]:
+    text, gold = note.text, note.spans or ()
+    gold_words = words_under(text, gold)
+    for spans, repeats in groupby(widen(text, findings, threshold) for threshold in THRESHOLDS):
+        counts = len(leaks(text, gold, spans)), len(words_under(text, spans) - gold_words)
+        yield from (counts for _ in repeats)
 
 
 def _curve(notes: Sequence[Note], groups: list[list[int]], errors: Errors, folds: int) -> LeakCurve:

@@ -56,7 +56,7 @@ def test_a_lower_threshold_never_uncovers_a_letter(tokens, threshold):
 
 def test_the_curve_trades_leaks_for_over_scrubbing(crf):
     points = crf.curve.points
-    assert (crf.curve.patients, crf.curve.folds) == (40, 4)
+    assert (crf.curve.patients, crf.curve.folds) == (40, 3)
     assert [point.leaks for point in points] == sorted((point.leaks for point in points), reverse=True)
     assert points[0].leaks > points[-1].leaks
     assert points[0].over_scrub_rate < points[-1].over_scrub_rate

@@ -116,4 +116,4 @@ def test_no_fold_is_tested_on_a_patient_or_a_text_that_it_trained_on():
     copies = [replace(note, id=f"copy {note.id}", patient=f"copy {note.id}") for note in notes]
     stubs = [marked("See the scan.", f"stub {n}", str(n)) for n in range(1, 13)]
     curve = fit_and_measure(learn_by_rote, notes + copies + stubs, unwatched, None).curve
-    assert (curve.points[0].leak_rate, curve.gold_spans, curve.folds) == (1, 48, 4)
+    assert (curve.points[0].leak_rate, curve.gold_spans, curve.folds) == (1, 48, 3)

@@ -41,17 +41,18 @@ class Command(command.Command):
             notes = [note for path in options["inputs"] for note in read_input(path, options, self)]
             if ENGINES[options["engine"]].trains and not any(note.spans for note in notes):
                 raise ClinSynthError(f"{', '.join(map(str, options['inputs']))}: no spans to learn from")
+            scheme = scheme if options["scheme"] else _nearest_scheme(notes)
             tagger = train(
                 notes,
                 engine=options["engine"],
                 language=options["language"],
-                scheme=scheme if options["scheme"] else _nearest_scheme(notes),
+                scheme=scheme,
                 progress=self.progress,
                 workers=options["workers"],
             )
             store.save(tagger, staged)
         self.progress.close()
-        for message in (*tagger.notices, *(_summary(tagger, notes) if ENGINES[tagger.engine].trains else ())):
+        for message in (*tagger.notices, *(_summary(tagger, notes, scheme) if ENGINES[tagger.engine].trains else ())):
             self.notice(message)
         self.notice(f"Saved the model to {target}.")
 
@@ -61,15 +62,15 @@ def _nearest_scheme(notes: Sequence[Note]) -> Scheme:
     return max(BUILTIN.values(), key=lambda scheme: sum(scheme.find(label) is not None for label in labels))
 
 
-def _summary(tagger: Tagger, notes: Sequence[Note]) -> list[str]:
+def _summary(tagger: Tagger, notes: Sequence[Note], given: Scheme) -> list[str]:
     gold = [note for note in notes if note.spans is not None]
     spans = [span for note in gold for span in note.spans or ()]
     lines = [f"Trained on {len(gold):,} notes with {len(spans):,} spans. The model holds words from them."]
     if len(gold) < len(notes):
         lines.append(f"Notes left out, since nobody annotated them: {len(notes) - len(gold):,}.")
     used = sorted({span.label for span in spans})
-    if unknown := [label for label in used if tagger.scheme.kind_of(label) == Kind.OTHER]:
-        lines.append(f"Labels of no particular kind, which a release replaces by shape: {', '.join(unknown)}.")
+    if unknown := [label for label in used if tagger.scheme.kind_of(label) == Kind.OTHER and not given.find(label)]:
+        lines.append(f"Labels of unknown kind, which a release replaces by shape (see --scheme): {', '.join(unknown)}.")
     if curve := tagger.curve:
         plain = curve.points[0]
         lines.append(
