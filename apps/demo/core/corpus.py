@@ -20,7 +20,9 @@ _NOTES_A_PATIENT = (3, 2, 4, 3, 3)
 _RETIREMENT_AGE = 66
 _HURRIED_AUTHORS = ("nurse", "emergency", "social_worker")
 # Facts about the patient, which must not change from one of their notes to the next.
-_LASTING = frozenset({"diagnosis", "complaint", "history", "medicines", "new_medicines", "story", "allergy", "home"})
+_LASTING = frozenset(
+    {"diagnosis", "complaint", "history", "medicines", "new_medicines", "story", "allergy", "home", "work", "results"}
+)
 
 
 def demo_notes() -> list[Note]:
@@ -89,7 +91,7 @@ class _Writer:
     def _fill(self, slot: str) -> list[Piece]:
         if slot not in self._phrases:
             return self._identifiers.fill(slot)
-        if slot in _LASTING or slot == "work":
+        if slot in _LASTING:
             draw = seeded(self._case.id, slot)
             return list(expand(draw.choice(self._phrases[slot]), draw, self._fill))
         fresh = [phrase for phrase in self._phrases[slot] if phrase not in self._used[slot]]

@@ -11,6 +11,7 @@ from apps.corpora.core.notes import Span
 from apps.surrogates.core.draws import Draw
 
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
+_SAID_WITH_A_VOWEL = re.compile(r"8\d?|11|18")
 _SLOT = re.compile(r"\{(?:(\d+)-(\d+)|(\w+))\}")
 
 
@@ -46,6 +47,8 @@ def expand(template: str, draw: Draw, fill: Callable[[str], list[Piece]]) -> Ite
 def assemble(pieces: Iterable[Piece]) -> tuple[str, tuple[Span, ...]]:
     text, spans = "", []
     for piece in pieces:
+        if text.endswith(" a ") and _SAID_WITH_A_VOWEL.fullmatch(piece.text):
+            text = text[:-1] + "n "
         if piece.label:
             spans.append(Span(len(text), len(text) + len(piece.text), piece.label))
         text += piece.text

@@ -21,8 +21,8 @@ _AGE_FIELDS = frozenset({"age", "edad"})
 _DATE_FIELDS = frozenset(
     {"dob", "dod", "dt", "dttm", "at", "year", "month", "born", "admitted", "discharged", "fecha", "ano"}
 )
-_DATE_ENDINGS = ("date", "dates", "time", "timestamp")
-_YEAR_DIGITS = 4
+_DATE_WORD = re.compile(r"\w*(?:(?<!candi)(?<!vali)dates?|\Btime|timestamp)")
+_ANY_YEAR = 2022
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,9})(?:\.0*)?")
 
 
@@ -48,13 +48,14 @@ def given_shift(notes: Sequence[Note], known: PatientRecord | None) -> int | Non
 
 def released_meta(note: Note, fields: Sequence[str], patient: Patient) -> dict[str, Any]:
     """The fields asked for, with their dates and ages treated as the text's are."""
-    return {
-        field: _released(
-            note.meta[field], _field_kind(field), Mention(Kind.DATE, "", _as_cue(field), note=note.id), patient
-        )
-        for field in fields
-        if field in note.meta and field != SHIFT_FIELD
-    }
+    chosen = {field: note.meta[field] for field in fields if field in note.meta}
+    released: dict[str, Any] = _released(chosen, None, Mention(Kind.DATE, "", note=note.id), patient)
+    return released
+
+
+def _in_field(place: Mention, field: str) -> Mention:
+    """The name's last word follows the value as well, where it gives the unit of "age_days"."""
+    return place._replace(before=_as_cue(field), after=" " + "".join(tokens(_as_cue(field))[-1:]))
 
 
 def _as_cue(field: str) -> str:
@@ -66,13 +67,13 @@ def _field_kind(field: str) -> Kind | None:
     named = set(tokens(_as_cue(field)))
     if named & _AGE_FIELDS:
         return Kind.AGE
-    return Kind.DATE if named & _DATE_FIELDS or any(word.endswith(_DATE_ENDINGS) for word in named) else None
+    return Kind.DATE if named & _DATE_FIELDS or any(_DATE_WORD.fullmatch(word) for word in named) else None
 
 
 def _released(value: Any, kind: Kind | None, place: Mention, patient: Patient) -> Any:
     if isinstance(value, Mapping):
         return {
-            name: _released(inner, _field_kind(str(name)) or kind, place._replace(before=_as_cue(str(name))), patient)
+            name: _released(inner, _field_kind(str(name)) or kind, _in_field(place, str(name)), patient)
             for name, inner in value.items()
             if name != SHIFT_FIELD
         }
@@ -82,12 +83,15 @@ def _released(value: Any, kind: Kind | None, place: Mention, patient: Patient) -
         value, kind = value.isoformat(), Kind.DATE
     if isinstance(value, int | float) and not isinstance(value, bool) and kind and math.isfinite(value):
         written = str(int(value) if kind == Kind.DATE or value == int(value) else value)
-        if kind == Kind.DATE and len(written) < _YEAR_DIGITS:  # A count, such as "days_to_date".
-            return value
-        new = _released(written, kind, place, patient)
+        new = _released_text(written, kind, place, patient)
         return value if new == written else int(new) if new.isdecimal() else new
-    if not isinstance(value, str):
-        return value
+    return _released_text(value, kind, place, patient) if isinstance(value, str) else value
+
+
+def _released_text(value: str, kind: Kind | None, place: Mention, patient: Patient) -> str:
+    if kind == Kind.DATE and place.after == " month" and value.isdecimal() and len(value) <= 2:
+        month = patient.rewrite(place._replace(text=f"{value}/{_ANY_YEAR}")).text
+        return month.partition("/")[0] if "/" in month else "[DATE]"
     if kind and (kind == Kind.AGE or any(map(str.isdecimal, value)) or read_dates(value, patient.language).dates):
         return patient.rewrite(place._replace(kind=kind, text=value)).text
     # In other fields only what is surely a date is moved: "2019" may be a ward, and "3/4" a stage.

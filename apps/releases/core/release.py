@@ -113,6 +113,7 @@ def release_patient(
         policy=policy,
         rewrite=rewrite,
         texts=[note.text for note in ordered],
+        labelled=scheme.kinds.values(),
         known=known,
         shift_days=given_shift(ordered, known),
     )
@@ -147,10 +148,11 @@ def _mentions(note: Note, scheme: Scheme, policy: Policy) -> list[tuple[Span, Me
         if not 0 <= span.start < span.end <= len(text):
             raise NoteFailedError(note.id, f"its span {span.start} to {span.end} is empty or outside its text")
     spans = merge_spans(note.spans, scheme, policy)
+    kinds = {label: scheme.kind_of(label) for label in {span.label for span in spans}}
     pairs = []
     for span, following in zip(spans, [*(span.start for span in spans[1:]), len(text)], strict=False):
         before, after = text[max(span.start - _CONTEXT, 0) : span.start], text[span.end : span.end + _CONTEXT]
-        kind, gap = scheme.kind_of(span.label), after[: following - span.end]
+        kind, gap = kinds[span.label], after[: following - span.end]
         pairs.append((span, Mention(kind, text[span.start : span.end], before, after, gap, note.id)))
     return pairs
 

@@ -51,10 +51,10 @@ def forms(language: str, field: str) -> list[list[str]]:
 def vocabulary(language: str, field: str) -> dict[str, Word]:
     """Notes mix languages, and users forget to name one, so the others' words are known too."""
     found: dict[str, Word] = {}
-    for source in (language, *languages()):
+    for source in languages(language):
         for number, written in enumerate(forms(source, field)):
             for form, word in enumerate(written):
-                # In English, "two days ago" is not in the Spanish August.
+                # Not their abbreviations: the "ago" of "two days ago" is not the Spanish August.
                 if source == language or form == 0:
                     found.setdefault(fold(word), Word(source, number, form))
     return found
@@ -72,12 +72,12 @@ def _patterns(language: str) -> list[re.Pattern[str]]:
     """From the fullest form to the barest, since each takes its text away from those after it."""
 
     def everywhere(field: str) -> str:
-        return any_of(word for source in languages() for word in fold(value(source, field)).split())
+        return any_of(word for source in languages(language) for word in fold(value(source, field)).split())
 
     def word(name: str, options: str) -> str:
         return rf"(?<![a-z])(?P<{name}>{options})(?![a-z])"
 
-    suffix = rf"(?:{any_of(s for source in languages() for s in value(source, 'dates.ordinals') if s)}|°)"
+    suffix = rf"(?:{any_of(s for source in languages(language) for s in value(source, 'dates.ordinals') if s)}|°)"
     ordinal = rf"(?:{suffix}(?![a-z]))?"
     month = word("month_name", any_of(vocabulary(language, "months")))
     link = rf"[\s,./_‐-―-]*(?:(?:{everywhere('dates.links')})\s+){{0,2}}"

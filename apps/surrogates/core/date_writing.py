@@ -87,7 +87,7 @@ class DateWriter:
     def _suffix(self, written: str, day: int) -> str:
         if written.isdecimal() or not written:
             return ""
-        for language in languages():
+        for language in languages(self._language):
             suffixes: dict[str, list[int]] = value(language, "dates.ordinals")
             if written.lower().replace("°", "º") in suffixes:
                 suffix = next(suffix for suffix, days in suffixes.items() if day in days or not days)

@@ -32,6 +32,7 @@ class Town:
     capital: bool = False
 
 
+@lru_cache(maxsize=1024)
 def place_key(name: str) -> str:
     return " ".join(tokens(name))
 

@@ -6,13 +6,18 @@ from functools import cache
 
 from apps.corpora.core.kinds import Kind
 from apps.surrogates.core.gazetteers import Region, Town, gazetteer, place_key
-from apps.surrogates.core.language import any_of, words
+from apps.surrogates.core.language import any_of, value, words
 from apps.surrogates.core.patient import Mention, Patient
 from apps.surrogates.core.place_parsing import PLACE_KINDS, POSTAL_CODE, read_places
 from apps.surrogates.core.spelling import fold, tokens
 
 _ATTEMPTS = 60
 _LONGEST_GAP = 30
+_TABLE_COLUMNS = {
+    **dict.fromkeys(("city", "town"), Kind.CITY),
+    **dict.fromkeys(("state", "province"), Kind.STATE),
+    **dict.fromkeys(("zip", "zip code", "postal code"), Kind.POSTAL_CODE),
+}
 
 # The kinds and texts of the places that are written together.
 Address = list[tuple[Kind, str]]
@@ -22,13 +27,14 @@ class Geography:
     def __init__(self, patient: Patient) -> None:
         self._patient, self._language, self._places = patient, patient.language, gazetteer(patient.language)
         self._visible: set[Region] = set()
+        self._tagged: set[Region | None] = set()
         self._real_regions: list[Region] = []
         self._region_of: dict[str, Region | None] = {}
         self._town_of: dict[str, str] = {}
         self._regions: dict[str, Region] = {}
         self._towns: dict[str, Town] = {}
         addresses = list(self._addresses())
-        for address in addresses:
+        for address in (self._home(), *addresses):
             self._learn(address)
         self.real_towns = {place_key(text) for address in addresses for kind, text in address if kind == Kind.CITY}
         # In a fixed order, so that a clash between two draws is settled alike however the notes are arranged.
@@ -38,12 +44,21 @@ class Geography:
             self.town(key)
 
     def region(self, real: Region | None) -> Region:
-        """A region that stays in the text keeps its towns, which would otherwise contradict it."""
         if real is None and self._real_regions:
             real = self._real_regions[0]
-        if real and (real in self._visible or self._patient.policy.keeps(Kind.STATE)):
+        if real and self._stays(real):
             return real
         return self.other_region(real.code if real else "")
+
+    def _stays(self, region: Region) -> bool:
+        """A region that stays in the text keeps its towns, which would otherwise contradict it.
+
+        So does one that is no identifier and that nobody tags: a missed town hides best among its neighbours.
+        """
+        if region in self._visible or self._patient.policy.keeps(Kind.STATE):
+            return True
+        hidden = value(self._language, "places.regions_identify") or Kind.STATE in self._patient.labelled
+        return not hidden and region not in self._tagged
 
     def other_region(self, key: str) -> Region:
         """For a region's code, or the name of one that the gazetteer lacks."""
@@ -96,12 +111,24 @@ class Geography:
     def _is_real(self, name: str) -> bool:
         return any(len(token) > 3 and token in self._patient.real_tokens for token in tokens(name))
 
+    def _home(self) -> Address:
+        """The patient table settles which Springfield is meant, whatever notes come later."""
+        attributes = self._patient.known.attributes if self._patient.known else {}
+        named = {place_key(name): str(text) for name, text in attributes.items()}
+        return [(kind, named[name]) for name, kind in _TABLE_COLUMNS.items() if named.get(name)]
+
     def _addresses(self) -> Iterator[Address]:
         address: Address = []
         for mention in self._patient.mentions:
             if mention.kind in PLACE_KINDS:
                 places = read_places(mention.text, mention.kind, self._language)
-                address += [(place.kind, mention.text[place.start : place.end]) for place in places]
+                for kind, start, end in places:
+                    if address and (kind == Kind.STREET or (kind == Kind.CITY and Kind.STATE in dict(address))):
+                        yield address
+                        address = []
+                    address.append((kind, mention.text[start:end]))
+                    if kind == Kind.STATE:
+                        self._tagged.add(self._places.region_named(mention.text[start:end]))
                 if self._leads_on(mention, address):
                     continue
             if address:
@@ -135,7 +162,7 @@ class Geography:
         if region := next(filter(None, stated), None):
             for key in (*towns, *codes):
                 self._region_of.setdefault(key, region)
-        for code in codes if towns else ():
+        for code in codes[:1] if towns else ():
             self._town_of.setdefault(code, towns[0])
 
 

@@ -18,6 +18,8 @@ from apps.surrogates.core.sources import lists_digest
 KEY_FILE_VERSION = 1
 SURROGATE_SCHEME = 1
 SHORTEST_OWN_KEY = 16
+# A user's own key file records nothing, so it means the first scheme and these lists for ever.
+SCHEME_1_LISTS = "f76f52944e88fc132238b67c6ca18c86bb405b8e7c24ae5831e49efa1799d8f6"
 
 _FORMAT = "clinsynth-key"
 _SECRET_BYTES = 32
@@ -107,6 +109,7 @@ def load_key(path: Path) -> Key:
             "name a file that does not exist to have a key made",
             path,
         )
+    _check_lists(SCHEME_1_LISTS, path)
     return Key(hashlib.scrypt(material, salt=b"clinsynth-key-1", n=2**14, r=8, p=1, dklen=_SECRET_BYTES))
 
 
@@ -132,10 +135,14 @@ def _from_document(text: str, path: Path) -> Key:
             raise damaged
     except (ValueError, KeyError, TypeError) as error:
         raise damaged from error
-    if lists != lists_digest():
+    _check_lists(lists, path)
+    return key
+
+
+def _check_lists(expected: str, path: Path) -> None:
+    if expected != lists_digest():
         raise InputError(
-            "this key was made with other lists of names and places than are installed, so its surrogates would "
+            "this key belongs with other lists of names and places than are installed, so its surrogates would "
             "change; install ClinSynth again, with the versions of its dependencies that it pins",
             path,
         )
-    return key

@@ -12,17 +12,22 @@ from apps.surrogates.core.spelling import fold
 
 _FOLDER = Path(__file__).parent / "languages"
 
+# Those that keys hash. Any other language may borrow their words, but they never borrow its.
+HASHED_LANGUAGES = ("en", "es")
+
 
 @cache
-def languages() -> tuple[str, ...]:
-    return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
+def languages(first: str) -> tuple[str, ...]:
+    """The languages whose words are known in this one's notes, with itself first."""
+    return tuple(dict.fromkeys((first, *HASHED_LANGUAGES)))
 
 
 @cache
 def language_file(language: str) -> dict[str, Any]:
-    if language not in languages():
-        raise InputError(f"there are no surrogates for the language {language}; use one of {', '.join(languages())}")
-    return tomllib.loads((_FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+    files = {path.stem: path for path in sorted(_FOLDER.glob("*.toml"))}
+    if language not in files:
+        raise InputError(f"there are no surrogates for the language {language}; use one of {', '.join(files)}")
+    return tomllib.loads(files[language].read_text(encoding="utf-8"))
 
 
 @cache

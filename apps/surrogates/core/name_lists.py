@@ -5,14 +5,14 @@ from functools import cache, cached_property
 from string import ascii_lowercase
 
 from apps.surrogates.core.draws import Draw, Weighted
-from apps.surrogates.core.language import value, words
+from apps.surrogates.core.language import HASHED_LANGUAGES, value, words
 from apps.surrogates.core.name_sources import NAME_SOURCES, Role
 from apps.surrogates.core.spelling import fold
 
 _SHORTEST = 3
 _SEX_RATIO = 10  # A given name this many times commoner in one sex is taken for that sex.
 _SPLICE_ATTEMPTS = 60
-_COINED_SHARE = 0.6
+_COINED_SHARE = 0.5
 
 
 class NameLists:
@@ -22,13 +22,18 @@ class NameLists:
         self._language = language
         self._source = NAME_SOURCES[value(language, "names.lists")]
         self.shares = self._source.listed(language)
-        spellings = [*self._source.spellings(language), *value(language, "names.spellings").split()]
-        self._spellings = {fold(name).replace("'", ""): name for name in spellings}
+        self._spellings = {
+            role: {
+                fold(name).replace("'", ""): name
+                for name in (*self._source.spellings(role, language), *value(language, "names.spellings").split())
+            }
+            for role in Role
+        }
         self._pools: dict[tuple[Role, str, bool], Weighted[str]] = {}
 
-    def spelt(self, name: str) -> str:
-        if name in self._spellings:
-            return self._spellings[name]
+    def spelt(self, name: str, role: Role) -> str:
+        if name in self._spellings[role]:
+            return self._spellings[role][name]
         return "Mc" + name[2:].capitalize() if name.startswith("mc") else name.capitalize()
 
     def given_share(self, name: str) -> float:
@@ -56,6 +61,9 @@ class NameLists:
         """A name that begins with `initial`, which may be empty. Some are unlisted, as some real names are."""
         rate = value(self._language, "names.unlisted_surnames" if role == Role.SURNAME else "names.unlisted_given")
         pool = self._pool(role, initial)
+        # Whoever in Spain has a surname with W has a foreign one.
+        if not pool.options and self._language != HASHED_LANGUAGES[0]:
+            return name_lists(HASHED_LANGUAGES[0]).draw(role, initial, draw, unlisted=unlisted)
         if not draw.chance(rate) and not unlisted and pool.options:
             return pool.pick(draw)
         rare = self._pool(role, initial, rare=True)

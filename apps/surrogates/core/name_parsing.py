@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from apps.surrogates.core.language import languages, pattern, value, words
+from apps.surrogates.core.language import groups, languages, pattern, value, words
 from apps.surrogates.core.name_lists import name_lists
 from apps.surrogates.core.name_sources import Role
 from apps.surrogates.core.patient import Mention
@@ -13,10 +13,11 @@ _PART = re.compile(
     rf"M\.ª|(?:[^\W\d_]['’](?![sS]\b))?{WORD.pattern}(?:['’](?![sS]\b){WORD.pattern})*(?:['’][sS]\b)?|\d+"
 )
 _POSSESSIVE = re.compile(r"['’][sS]$")
-_DOTTED_CREDENTIAL = re.compile(r"(?<=\w\w)[, ]+(?:M\.D|D\.O|R\.N|N\.P|Ph\.D)\b\.?$", re.IGNORECASE)
+_DOTTED_CREDENTIAL = re.compile(r"(?:(?<=\w\w)|(?<=\w\w\.))[, ]+(?:M\.D|D\.O|R\.N|N\.P|Ph\.D)\b\.?$", re.IGNORECASE)
 _PREFIXES = frozenset({"mc", "mac", "de", "di", "da", "du", "la", "le", "lo", "van", "fitz", "st"})
 _VOWEL = re.compile("[aeiouy]")
 _UNLISTED_GIVEN, _FOREIGN_GIVEN, _UNLISTED_SURNAME = 1e-7, 4e-6, 2e-6
+_COMMON_NAME, _NICKNAME = 2e-5, 1e-4
 _SURNAME_FIRST = 0.02
 _MOST_PARTS = 8
 
@@ -45,7 +46,7 @@ def name_parts(text: str, language: str) -> list[Part]:
     parts: list[Part] = []
     for place, (start, end) in enumerate(pieces):
         word = text[start:end]
-        key = "mª" if word in ("Mª", "M.ª") else name_key(word)
+        key = "maria" if word in ("Mª", "M.ª") else name_key(word)
         followed = place + 1 < len(pieces) and "," not in text[end : pieces[place + 1][0]]
         if len(key) > 9 or not _is_kept(word, key, text, language, named=len(parts), place=place, followed=followed):
             parts.append(Part(start, end, key, _is_initials(word, key, text, language)))
@@ -94,7 +95,9 @@ def _is_initials(word: str, key: str, text: str, language: str) -> bool:
         return False
     if not _VOWEL.search(key):
         return key != "ng"
-    return word.isupper() and not name_lists(language).is_listed(key) and (text == word or not text.isupper())
+    lists = name_lists(language)
+    is_common = lists.given_share(key) + lists.shares[Role.SURNAME].get(key, 0) > _COMMON_NAME
+    return word.isupper() and not is_common and (text == word or not text.isupper())
 
 
 def given_names(mention: Mention, parts: list[Part], language: str) -> tuple[list[bool], int]:
@@ -142,9 +145,13 @@ def _likeliest(text: str, parts: list[Part], language: str) -> list[bool]:
 
 def _given_share(key: str, language: str) -> float:
     """Another language's lists may know a name that this one's lack."""
+    if key in groups(language, "names.nicknames"):
+        return name_lists(language).given_share(key) + _NICKNAME
     if name_lists(language).is_listed(key):
         return name_lists(language).given_share(key) + _UNLISTED_GIVEN
-    return _FOREIGN_GIVEN if any(name_lists(other).given_share(key) for other in languages()) else _UNLISTED_GIVEN
+    return (
+        _FOREIGN_GIVEN if any(name_lists(other).given_share(key) for other in languages(language)) else _UNLISTED_GIVEN
+    )
 
 
 def _hyphen_before(text: str, parts: list[Part], place: int) -> bool:

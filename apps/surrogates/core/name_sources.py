@@ -27,7 +27,7 @@ class NameSource(Protocol):
     def unlisted(self, role: Role) -> Shares:
         """Names, or words that could be names, to stand for those that the lists lack."""
 
-    def spellings(self, language: str) -> list[str]:
+    def spellings(self, role: Role, language: str) -> list[str]:
         """The names that have accents."""
 
 
@@ -55,7 +55,7 @@ class UsCensus:
         usable = {name: share for name, share in register[role].items() if len(name) < 8 and name not in other}
         return {name: min(share, 2e-5) for name, share in usable.items() if share > 4e-6}
 
-    def spellings(self, language: str) -> list[str]:
+    def spellings(self, role: Role, language: str) -> list[str]:
         return []
 
 
@@ -66,7 +66,7 @@ class Spain:
     _OTHER_SHARE = 0.00025
 
     def listed(self, language: str) -> dict[Role, Shares]:
-        surnames = dict.fromkeys(map(fold, _faker_names("spain-surnames", "last_names")), self._OTHER_SHARE)
+        surnames = dict.fromkeys(map(fold, _faker_names("faker-spain", "last_names")), self._OTHER_SHARE)
         for rank, name in enumerate(value(language, "names.common_surnames").split()):
             surnames[fold(name)] = 0.16 / (rank + 5)
         return {**_spanish_register(), Role.SURNAME: surnames}
@@ -76,19 +76,13 @@ class Spain:
             return {}
         # Most rare Spanish surnames began as the names of villages.
         villages = dict.fromkeys(map(fold, self._villages()), 1.0)
-        return villages | dict.fromkeys(map(fold, _faker_names("mexico-surnames", "last_names")), 3.0)
+        return villages | dict.fromkeys(map(fold, _faker_names("faker-mexico", "last_names")), 3.0)
 
-    def spellings(self, language: str) -> list[str]:
-        return [
-            *self._villages(),
-            *_faker_names("mexico-surnames", "last_names"),
-            *(
-                name
-                for field in ("first_names_male", "first_names_female", "last_names")
-                for name in _faker_names("spain-surnames", field)
-            ),
-            *value(language, "names.common_surnames").split(),
-        ]
+    def spellings(self, role: Role, language: str) -> list[str]:
+        if role != Role.SURNAME:
+            return _faker_names("faker-spain", f"first_names_{role}")
+        surnames = [*_faker_names("faker-mexico", "last_names"), *_faker_names("faker-spain", "last_names")]
+        return [*self._villages(), *surnames, *value(language, "names.common_surnames").split()]
 
     def _villages(self) -> list[str]:
         return re.findall(r";([A-Z][a-záéíóúñ]{4,8})$", read_source("spain-towns"), re.MULTILINE)

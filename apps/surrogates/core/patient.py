@@ -1,6 +1,7 @@
 """The protocol of a surrogate kind, and what it may know about the patient whose notes it rewrites."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Callable, Collection, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -75,7 +76,10 @@ class Generaliser(Protocol):
 
 
 class Patient:
-    """One patient's mentions, in the order of their notes' ids, with their secrets and replacers."""
+    """One patient's mentions, in the order of their notes' ids, with their secrets and replacers.
+
+    `texts` are the whole notes, and `labelled` the kinds for which the scheme has a label.
+    """
 
     def __init__(
         self,
@@ -87,12 +91,13 @@ class Patient:
         policy: Policy,
         rewrite: Callable[["Patient", Mention], Rewrite],
         texts: Sequence[str] = (),
+        labelled: Collection[Kind] = (),
         known: PatientRecord | None = None,
         shift_days: int | None = None,
     ) -> None:
         self.mentions, self.language, self.policy, self.known = mentions, language, policy, known
-        self.texts = texts
-        self._key, self._rewrite, self._given_shift = Key(key.derive("patient", name)), rewrite, shift_days
+        self.texts, self.labelled = texts, labelled
+        self._secret, self._rewrite, self._given_shift = key.derive("patient", name), rewrite, shift_days
         self._parts: dict[object, Any] = {}
 
     def rewrite(self, mention: Mention) -> Rewrite:
@@ -101,17 +106,21 @@ class Patient:
 
     def draw(self, *purpose: str) -> Draw:
         """Choices that depend on the key, the patient and the purpose, and on nothing else."""
-        return Draw(self._key.derive("draw", *purpose))
+        return Draw(self._seed("\0".join(purpose)))
 
     def entity_id(self, entity: str) -> str:
         """A name for an entity that does not quote it."""
-        return self._key.derive("entity", entity).hex()[:10]
+        return hashlib.shake_256(self._seed(f"entity\0{entity}")).hexdigest(5)
+
+    def _seed(self, purpose: str) -> bytes:
+        # SHAKE needs no HMAC around it: with the secret in front it is a keyed function as it stands.
+        return self._secret + purpose.encode("utf-8", "surrogatepass")
 
     def use(self, part: Callable[["Patient"], T]) -> T:
         """This patient's one instance of a replacer, or of anything else that replacers share."""
-        if part not in self._parts:
-            self._parts[part] = part(self)
-        made: T = self._parts[part]
+        made: T | None = self._parts.get(part)
+        if made is None:
+            made = self._parts[part] = part(self)
         return made
 
     @cached_property

@@ -68,8 +68,8 @@ class People:
 
     def formal(self, key: str) -> str:
         """Robert for Bob."""
-        nickname = groups(self._language, "names.nicknames").get("ma" if key == "mª" else key)
-        return name_key(nickname[0][0]) if nickname and key != "ma" else key
+        nickname = groups(self._language, "names.nicknames").get(key)
+        return name_key(nickname[0][0]) if nickname else key
 
     def _sex_from_notes(self, key: str) -> Role | None:
         mentions, known = self._mentions.get(key, []), self._patient.known
@@ -92,7 +92,7 @@ class People:
         return None if not lead else Role.MALE if lead > 0 else Role.FEMALE
 
     def _likely_sex(self, key: str) -> Role:
-        for language in (self._language, *languages()):
+        for language in languages(self._language):
             shares = name_lists(language).shares
             if lead := shares[Role.MALE].get(key, 0) - shares[Role.FEMALE].get(key, 0):
                 return Role.MALE if lead > 0 else Role.FEMALE

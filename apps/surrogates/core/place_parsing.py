@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from apps.corpora.core.kinds import Kind
 from apps.surrogates.core.gazetteers import gazetteer, place_key
-from apps.surrogates.core.language import any_of, phrases, words
-from apps.surrogates.core.spelling import tokens
+from apps.surrogates.core.language import any_of, phrases, value, words
+from apps.surrogates.core.spelling import WORD, fold, tokens
 
 PLACE_KINDS = frozenset({Kind.STREET, Kind.CITY, Kind.STATE, Kind.COUNTRY, Kind.POSTAL_CODE, Kind.LOCATION})
 
-POSTAL_CODE = re.compile(r"(?<![\d#])\d{5}(?!\d)")
+POSTAL_CODE = re.compile(r"(?<![\d#])[0-9]{5}(?!\d)")
 _LEADING_CODE = re.compile(r"(?:[A-Z]-)?\d{5}(?:-\d{3,4})?(?!\d)")
 _TRAILING_CODE = re.compile(r"(?<=\s)\d{5}(?:-\d{4})?$")
 _TRAILING_REGION = re.compile(r"(?<=\w\w\s)[A-Z]{2}$")
@@ -52,11 +52,28 @@ def read_places(text: str, kind: Kind, language: str) -> tuple[Place, ...]:
                 places.append(Place(Kind.STREET, places.pop().start if places else trimmed.start(), trimmed.end()))
             else:
                 places += _segment(text, *trimmed.span(), kind if not places else Kind.LOCATION, language)
+    places = [part for place in places for part in _street_and_rest(text, place, language)]
     # In "New York, NY" and "Washington, DC" the first is the city.
     for at in range(len(places) - 1):
         if places[at].kind == places[at + 1].kind == Kind.STATE:
             places[at] = places[at]._replace(kind=Kind.CITY)
     return tuple(places)
+
+
+def _street_and_rest(text: str, place: Place, language: str) -> list[Place]:
+    """Splits an address that has no commas: "14 Elm Street Boston MA 02114" or "C/ Mayor 5 28036 Madrid"."""
+    if place.kind != Kind.STREET or not (code := POSTAL_CODE.search(text, place.start + 1, place.end)):
+        return [place]
+    cut = code.start()
+    if not value(language, "streets.type_comes_first"):
+        found = list(WORD.finditer(text, place.start, cut))
+        types = [at for at, word in enumerate(found[:-2]) if fold(word[0]) in words(language, "streets.types")]
+        if not types or any(fold(word[0]) in words(language, "streets.units") for word in found[types[-1] :]):
+            return [place]
+        cut = found[types[-1] + 1].start()
+    elif not any(letter.isdecimal() or letter == "/" for letter in text[place.start : cut]):
+        return [place]
+    return [place._replace(end=len(text[:cut].rstrip())), *_segment(text, cut, place.end, Kind.CITY, language)]
 
 
 def _continues_street(segment: str, language: str) -> bool:

@@ -85,6 +85,6 @@ class ProperNames:
             if slot[1] == "town":
                 return places.towns(places.regions.pick(draw)).pick(draw).name
             role = Role.SURNAME if slot[1] == "surname" else draw.choice((Role.MALE, Role.MALE, Role.FEMALE))
-            return lists.spelt(lists.draw(role, "", draw))
+            return lists.spelt(lists.draw(role, "", draw), role)
 
         return re.sub(r"\{(\w+)\}", fill, template)

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 # A start, an end, and the text that takes the place of what lies between them.
 Edit = tuple[int, int, str]
 
-# Combining accents belong to their letter, though `\w` does not match them.
-MARKS = "\u0300-\u036f"
-WORD = re.compile(rf"[^\W\d_](?:[^\W\d_]|[{MARKS}])*")
+# Combining accents belong to their letter, though `\w` does not match them. So do the vowel signs of other scripts.
+_ACCENTS = "\u0300-\u036f"
+_VOWEL_SIGNS = "\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u09e3\u0bbe-\u0bcd\u0e31-\u0e4e"
+WORD = re.compile(rf"[^\W\d_]++(?:[{_ACCENTS}{_VOWEL_SIGNS}]++[^\W\d_]*+)*+")
 DIGITS = re.compile(r"\d+")
 TOKEN = re.compile(rf"{WORD.pattern}|\d+")
 
-_MARK = re.compile(f"[{MARKS}]")
+_MARK = re.compile(f"[{_ACCENTS}]")
 
 
 def unaccented(text: str) -> str:

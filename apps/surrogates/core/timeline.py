@@ -37,9 +37,7 @@ class Timeline:
 
     def meant(self, mention: Mention, found: Found, near: date | None = None) -> Meant:
         """`near` is a date in the same span, which says more about a missing year than the rest of the note does."""
-        plain = read_dates(mention.text, self._language).plain
-        fields = self._ordered(found.fields, plain, mention.note)
-        written = {name: plain[start:end] for name, (start, end) in fields.items()}
+        fields, written = self._written(mention, found)
         month, day = self._month_and_day(written)
         if "year" in written:
             year = self._year(written["year"], mention)
@@ -52,6 +50,12 @@ class Timeline:
                 year -= year % 4
         last = 28 if day <= 28 else monthrange(year, month)[1]
         return Meant(date(year, month, min(day, last)), fields, day > last)
+
+    def _written(self, mention: Mention, found: Found) -> tuple[dict[str, tuple[int, int]], dict[str, str]]:
+        """Where each field is, and its text."""
+        plain = read_dates(mention.text, self._language).plain
+        fields = self._ordered(found.fields, plain, mention.note)
+        return fields, {name: plain[start:end] for name, (start, end) in fields.items()}
 
     def _month_and_day(self, written: dict[str, str]) -> tuple[int, int]:
         """Zero for what is not written."""
@@ -73,7 +77,7 @@ class Timeline:
         if len(written) > 2:
             return year
         year += 2000 if year <= _LATEST_SHORT_YEAR else 1900
-        return year - 100 if self._is_birth(mention) and self.latest and year > self.latest.year else year
+        return year - 100 if self.is_birth(mention) and self.latest and year > self.latest.year else year
 
     def _ordered(self, fields: dict[str, tuple[int, int]], plain: str, note: str) -> dict[str, tuple[int, int]]:
         if "a" not in fields:
@@ -119,11 +123,11 @@ class Timeline:
     @cached_property
     def _births(self) -> dict[tuple[int, int, int], date]:
         known = self._patient.known
-        days = [self.meant(mention, found).day for mention, found in self._dated if self._is_birth(mention)]
+        days = [self.meant(mention, found).day for mention, found in self._dated if self.is_birth(mention)]
         days = [*sorted(days, reverse=True), *([known.birth_date] if known and known.birth_date else [])]
         return {(day.year % 100, day.month, day.day): day for day in days}
 
-    def _is_birth(self, mention: Mention) -> bool:
+    def is_birth(self, mention: Mention) -> bool:
         return bool(pattern(self._language, "dates.birth_cue").search(fold(mention.before[-20:]) + "<"))
 
     @cached_property
@@ -135,12 +139,21 @@ class Timeline:
     @cached_property
     def _anchors(self) -> dict[str, date]:
         """The latest full date in each note, other than a birth date."""
+        known = self._patient.known.birth_date if self._patient.known else None
+        births = {self._short(mention, found) for mention, found in self._dated if self.is_birth(mention)}
+        if known:
+            births.add((known.year % 100, known.month, known.day))
         anchors: dict[str, date] = {}
         for mention, found in self._dated:
-            if len(found.fields) > 2 and not self._is_birth(mention):
+            if len(found.fields) > 2 and self._short(mention, found) not in births:
                 day = self.meant(mention, found).day
                 anchors[mention.note] = max(day, anchors.get(mention.note, day))
         return anchors
+
+    def _short(self, mention: Mention, found: Found) -> tuple[int, int, int]:
+        """A date without its century, which for a birth date is not known until the other dates are."""
+        _, written = self._written(mention, found)
+        return int(written["year"]) % 100, *self._month_and_day(written)
 
     @cached_property
     def latest(self) -> date | None:

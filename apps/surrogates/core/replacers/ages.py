@@ -52,7 +52,7 @@ class Ages:
             elif self.jitter and age in _JITTERED and not found[3]:
                 edits.append((*found.span(1), str(self.released(age))))
         if self._folds:
-            for language in languages():
+            for language in languages(self._patient.language):
                 for found in pattern(language, "ages.old_in_words").finditer(mention.text):
                     if not self._is_smaller_unit(mention.text[found.end() :] + mention.after):
                         edits.append((*found.span(), f"{FOLDED_AGE}+"))

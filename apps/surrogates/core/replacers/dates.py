@@ -50,7 +50,7 @@ class Dates:
     def generalised(self, mention: Mention) -> Rewrite | None:
         """The year, unless it shows an age over 89."""
         dates = self._dates(mention, read_dates(mention.text, self._language))
-        years = sorted({meant.day.year for meant in dates if "year" in meant.fields})
+        years = sorted({(self._timeline.birth(m.day) or m.day).year for m in dates if "year" in m.fields})
         if not years:
             return None
         if self._patient.policy.fold_ages:
@@ -69,7 +69,7 @@ class Dates:
     def _moved(self, meant: Meant, shift: int, mention: Mention, writer: DateWriter) -> list[Edit]:
         fields = meant.fields
         moved = meant.day + timedelta(days=shift)
-        if "year" in fields and (years := self._birth_years(meant)):
+        if "year" in fields and (years := self._birth_years(meant, mention)):
             moved = _years_later(moved, years)
         start, end = fields.get("year", (0, 0))
         pads = "month" in fields and self._timeline.pads(mention.note, end - start)
@@ -80,10 +80,10 @@ class Dates:
             days += ((meant.day.replace(day=28) + timedelta(days=4)).replace(day=1) - timedelta(days=1)).day
         return writer.range_edits(fields, moved, moved + timedelta(days=days), pads=pads)
 
-    def _birth_years(self, meant: Meant) -> int:
+    def _birth_years(self, meant: Meant, mention: Mention) -> int:
         """How many years later a birth date must be, to agree with an age that is folded or jittered."""
         ages, now = self._patient.use(Ages), self._timeline.latest
-        born = self._timeline.birth(meant.day)
+        born = self._timeline.birth(meant.day) or (meant.day if self._timeline.is_birth(mention) else None)
         if born is None:
             # Whatever stands before it, a date that fits a stated age over 89 is taken for the birth date.
             if not (now and meant.is_full and now.year - meant.day.year >= FOLDED_AGE <= ages.oldest):
@@ -118,7 +118,7 @@ class Dates:
         """Whatever else the span holds is replaced by shape, but for words such as "last" and "of"."""
         edits = []
         for token in TOKEN.finditer(reading.rest):
-            if fold(token[0]) not in _plain_words():
+            if fold(token[0]) not in _plain_words(self._language):
                 edits.append((*token.span(), self._unread_token(text[slice(*token.span())])))
         return edits
 
@@ -133,9 +133,9 @@ class Dates:
 
 
 @cache
-def _plain_words() -> frozenset[str]:
+def _plain_words(language: str) -> frozenset[str]:
     fields = ("dates.fillers", "dates.links", "dates.ranges")
-    return frozenset(word for language in languages() for word in words(language, *fields))
+    return frozenset(word for source in languages(language) for word in words(source, *fields))
 
 
 @cache

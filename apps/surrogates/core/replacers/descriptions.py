@@ -21,7 +21,7 @@ class Descriptions:
     def __init__(self, patient: Patient) -> None:
         self._patient, self._ages = patient, patient.use(Ages)
         fields = ("kinship.groups", "kinship.plain", "ages.year_units", "ages.smaller_units")
-        self._plain = [words(language, *fields) for language in (patient.language, *languages())]
+        self._plain = [words(language, *fields) for language in languages(patient.language)]
 
     def surrogate(self, mention: Mention) -> Rewrite:
         text = mention.text

@@ -17,7 +17,9 @@ from apps.surrogates.core.spelling import TOKEN, cased_like, fold
 _URL = re.compile(
     r"((?:[a-z]{3,6}://)?)([^/?#]*)(.*?)((?:\.(?:html?|php|aspx?|pdf|jpe?g|png))?)", re.IGNORECASE | re.DOTALL
 )
-_ENDING = re.compile(r"(?:\.(?:com|org|net|edu|gov|mil|int|info|cat|eus|gob|[a-z]{2})){1,2}\W*$", re.IGNORECASE)
+_ENDING = re.compile(
+    r"(?:\.(?:co|com|org|net|edu|ac|gov|gob))?\.(?:com|org|net|edu|gov|mil|info|cat|eus|[a-z]{2})\W*$", re.IGNORECASE
+)
 
 
 class Usernames:
@@ -28,7 +30,8 @@ class Usernames:
         return Rewrite(self.text(mention.text), fold(mention.text))
 
     def text(self, text: str) -> str:
-        return TOKEN.sub(lambda token: self._token(token[0]), text)
+        new = TOKEN.sub(lambda token: self._token(token[0]), text)
+        return new if new != text else self._patient.use(Shapes).text(text)
 
     def _token(self, token: str) -> str:
         key = fold(token)
@@ -120,7 +123,7 @@ class IpAddresses:
 def _host(host: str, patient: Patient) -> str:
     """A public mail service becomes another. Any other name is made up, under the same top-level domain."""
     key = fold(host)
-    if any(key in words(language, "internet.mail_hosts") for language in languages()):
+    if any(key in words(language, "internet.mail_hosts") for language in languages(patient.language)):
         others = [
             other for other in value(patient.language, "internet.mail_hosts").split() if other.split(".")[0] not in key
         ]

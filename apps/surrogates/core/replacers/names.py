@@ -23,6 +23,7 @@ class Names:
         self._lists = name_lists(patient.language)
         self._drawn: dict[tuple[str, Role], str] = {}
         self._spelt: dict[str, str] = {}
+        self._rewrites: dict[str, Rewrite] = {}
         real = self._people.words
         self._taken = {self._people.formal(key) for key in real}
         self._long_words = [key for key in real if len(key) > 3]
@@ -31,6 +32,11 @@ class Names:
             self.word(key)
 
     def surrogate(self, mention: Mention) -> Rewrite:
+        if mention.text not in self._rewrites:
+            self._rewrites[mention.text] = self._rewritten(mention)
+        return self._rewrites[mention.text]
+
+    def _rewritten(self, mention: Mention) -> Rewrite:
         self._people.meet(mention)
         text, edits = mention.text, []
         sex: Role | None = None
@@ -86,7 +92,7 @@ class Names:
                     break
                 attempt += 1
             self._taken.add(self._people.formal(name))
-            self._drawn[key, role] = self._lists.spelt(name)
+            self._drawn[key, role] = self._lists.spelt(name, role)
         return self._drawn[key, role]
 
     def _is_free(self, name: str) -> bool:
@@ -95,7 +101,8 @@ class Names:
         return not any(word in name for word in self._long_words)
 
     def _typed_like(self, written: str, key: str, name: str) -> str:
-        if not name.isascii() and written.isascii() and not self._lists.spelt(key).isascii():
+        """A writer who dropped the original's accents would drop the surrogate's."""
+        if not name.isascii() and written.isascii() and not self._lists.spelt(key, self._people.role(key)).isascii():
             name = unaccented(name)
         return cased_like(written, name)
 

@@ -17,8 +17,14 @@ class Places:
     def __init__(self, patient: Patient) -> None:
         self._patient, self._language = patient, patient.language
         self._geography = patient.use(Geography)
+        self._rewrites: dict[tuple[Kind, str], Rewrite] = {}
 
     def surrogate(self, mention: Mention) -> Rewrite:
+        if mention[:2] not in self._rewrites:
+            self._rewrites[mention[:2]] = self._rewritten(mention)
+        return self._rewrites[mention[:2]]
+
+    def _rewritten(self, mention: Mention) -> Rewrite:
         edits, entities = [], []
         for kind, start, end in read_places(mention.text, mention.kind, self._language):
             part = mention.part(kind, start, end)
@@ -89,5 +95,5 @@ class Places:
         return name if len(text) < 8 and text.isupper() else cased_like(text, name)
 
     def _postal_code(self, token: str) -> str:
-        moved = self._geography.postal_code(token) if token.isascii() and POSTAL_CODE.fullmatch(token) else None
+        moved = self._geography.postal_code(token) if POSTAL_CODE.fullmatch(token) else None
         return moved or self._patient.use(Shapes).text(token)
