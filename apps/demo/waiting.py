@@ -1,7 +1,8 @@
 import time
 
 from apps.base.core.errors import ClinSynthError
-from apps.jobs.models import Job, State
+from apps.jobs.models import UNFINISHED, Job, State
+from apps.projects.models import Project
 
 
 def completed(job: Job) -> Job:
@@ -13,3 +14,8 @@ def completed(job: Job) -> Job:
     if job.state != State.SUCCEEDED:
         raise ClinSynthError(f"“{job.title}” did not finish. {job.error or 'It was cancelled.'}")
     return job
+
+
+def wait_until_idle(project: Project) -> None:
+    while project.jobs.filter(state__in=UNFINISHED).exists():
+        time.sleep(0.3)

@@ -32,6 +32,11 @@ def sweep() -> None:
         tidying.tidy(job_id)
 
 
+def release_all_claims() -> None:
+    """For when no worker can be alive: the next sweep need not wait for their leases to lapse."""
+    Job.objects.filter(state__in=UNFINISHED).update(lease_until=timezone.now())
+
+
 def sweep_in_background() -> None:
     def keep_sweeping() -> None:
         while True:

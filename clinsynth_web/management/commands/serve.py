@@ -22,6 +22,7 @@ from apps.base import command
 from apps.base.core.errors import ClinSynthError
 from apps.demo import accounts as demo_accounts
 from apps.demo import story
+from apps.jobs.sweeper import release_all_claims
 from apps.projects.invitations import invite_administrator
 from clinsynth_web import supervisor
 
@@ -110,6 +111,8 @@ def _prepare(host: str) -> None:
         call_command("migrate", verbosity=0)
     except OperationalError as error:
         raise ClinSynthError(f"the database cannot be used: {error}") from error
+    if not os.environ.get("CELERY_BROKER_URL"):  # The local broker has no workers but ours.
+        release_all_claims()
     # Workers that start together would race to create the local broker's tables.
     with current_app.connection_for_write() as broker:
         try:
