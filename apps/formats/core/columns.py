@@ -17,7 +17,7 @@ SURE_TEXT = words(
 )
 LIKELY_TEXT = words(
     "note notes clinicalnotes body content contents report document narrative transcription transcript letter "
-    "dischargesummary progressnote txt nota notas notaclinica informe contenido"
+    "dischargesummary progressnote txt nota notas notaclinica informe contenido data"
 )
 NOTE_ROLES = {
     "text": [*SURE_TEXT, *LIKELY_TEXT],

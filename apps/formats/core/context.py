@@ -31,6 +31,7 @@ class Draft:
     meta: dict[str, Any] = field(default_factory=dict)
     line: int | None = None
     file: str | None = None  # Where that is not the file being read.
+    has_other_annotators: bool = False  # The next draft may be the same note with somebody else's spans.
     id_may_repeat: bool = False  # The id is an encounter's, which may turn out to have more notes than one.
 
 

@@ -11,7 +11,7 @@ from apps.formats.core.decoding import BLOCK, Decoded, evident_codec, split_line
 from apps.formats.core.jsonstream import WRAPPERS
 from apps.formats.core.readers import conll, physionet
 from apps.formats.core.sources import Source
-from apps.formats.core.tables.delimited import layout_of
+from apps.formats.core.tables.delimited import DELIMITERS, layout_of
 
 _UNREADABLE = {
     b"%PDF-": "is a PDF; extract its text first",
@@ -111,7 +111,8 @@ def _is_json(head: str, known: Collection[str], whole: bool) -> bool:
         _, end = json.JSONDecoder().raw_decode(head)
     except (ValueError, RecursionError):
         return not whole or not keys.isdisjoint(_JSON_KEYS)
-    return "text" in keys or head[end:].lstrip()[:1] in ("", "{", "[", ",")
+    after = head[end:].lstrip(" \t")
+    return after.lstrip()[:1] in ("", "{", "[", ",") or ("text" in keys and after[0] in "\r\n")
 
 
 def _xml_format(head: str) -> str | None:
@@ -136,20 +137,21 @@ def _xml_format(head: str) -> str | None:
 def _is_conll(head: str) -> bool:
     if head.startswith(conll.DOCSTART):
         return True
-    if not re.search(r"[ \t](O|[BIESLU][-_]\S+)\s*$", head[:1000], re.MULTILINE):
+    if not re.search(r"[ \t](O|[BIESLU][-_]\S+)[ \t\r]*$", head[:1000], re.MULTILINE):
         return False
     lines = [line for line in split_lines(head[:8192])[:200] if line.strip() and not conll.is_comment(line)]
     rows = [line.split() for line in (lines[:-1] if len(head) > 8192 else lines)]
     tags = [row[-1] for row in rows if 2 <= len(row) <= 10 and conll.TAG.fullmatch(row[-1])]
-    # "Vitamin B-12" ends as a tag does, so one such line is not enough.
-    return len(tags) >= max(2, 0.9 * len(rows)) and any(re.fullmatch(r"O|.[-_][A-Za-z].+", tag) for tag in tags)
+    # "Vitamin B-12" and "Blood group O" end as tags do.
+    evident = any(re.fullmatch(r".[-_][A-Za-z].+", tag) for tag in tags) or all("\t" in line for line in lines)
+    return evident and len(tags) >= max(2, 0.9 * len(rows))
 
 
 def _is_table(head: str, known: Collection[str], context: Context) -> bool:
     """Prose has commas too. A table has a header that names its columns, and rows as wide as that."""
     options = context.options
     top = "\n".join(head[:8192].split("\n", _HIGHEST_HEADER)[:_HIGHEST_HEADER])
-    cells = re.split(f"[,;|\t\r\n{re.escape(options.delimiter or '')}]", top)
+    cells = re.split(f"[\r\n{re.escape(DELIMITERS + (options.delimiter or ''))}]", top)
     if not any(len(cell) <= 200 and plain(cell) in known for cell in cells):  # Most notes end here, at little cost.
         return False
     layout = layout_of(head, known, options.delimiter)
@@ -160,7 +162,7 @@ def _is_table(head: str, known: Collection[str], context: Context) -> bool:
         return True
     if "text" in known and names.isdisjoint(NOTE_ROLES["text"]):
         return False
-    sure = not names.isdisjoint(SURE_TEXT) and layout.sureness >= 3
-    return (sure and layout.header_line <= _HIGHEST_HEADER) or (
-        layout.sureness >= 2 and layout.regular > 0.5 and layout.header_line <= 5
-    )
+    sure, found = not names.isdisjoint(SURE_TEXT), len(names.intersection(known))
+    if found < 2:
+        return sure and layout.header_line == 1 and layout.regular == 1 and not layout.header[1].startswith(" ")
+    return layout.header_line <= _HIGHEST_HEADER and (sure or layout.regular > 0.5)

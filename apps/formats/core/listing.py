@@ -30,6 +30,7 @@ _SELECT = "SELECT path, disk, offset, packed, size, method, crc FROM files"
 _LITTER = re.compile(r"(^|/)(\.|__MACOSX(/|$)|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 _ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 _DEEPEST_ZIP = 3
+_ONE_NOTE_A_FILE = (".txt", ".xml", ".xmi", ".rtf", ".html", ".json")  # The first keeps its bare stem as its id.
 _COMPANIONS = (".ann", ".phrase")
 
 
@@ -81,15 +82,16 @@ class Listing:
         return [path for (path,) in self._database.execute(query, (prefix,))]
 
     def note_id(self, source: Source) -> str:
-        """The file's stem, with as much of its path as tells it from other files of that stem."""
-        namesakes = self._database.execute("SELECT low, high FROM namesakes WHERE stem = ?", (source.stem,)).fetchone()
-        if not namesakes:
+        """The file's stem, with as much of its path and suffix as tells it from other notes of that stem."""
+        query = "SELECT suffix, low, high, count FROM namesakes WHERE stem = ?"
+        namesakes = {suffix: rest for suffix, *rest in self._database.execute(query, (source.stem,))}
+        if source.suffix not in namesakes:
             return unquote(source.stem)  # Our writers escape what a file's name cannot hold.
-        shared = posixpath.commonpath([f"/{folder}" for folder in namesakes])
-        folder = posixpath.relpath(f"/{posixpath.dirname(source.path)}", shared)
-        if namesakes[0] == namesakes[1]:
-            return posixpath.basename(source.path)
-        return source.stem if folder == "." else f"{folder}/{source.stem}"
+        low, high, count = namesakes[source.suffix]
+        plain = source.suffix == next((suffix for suffix in _ONE_NOTE_A_FILE if suffix in namesakes), source.suffix)
+        name = source.stem if plain and (count == 1 or low != high) else posixpath.basename(source.path)
+        shared = posixpath.commonpath([f"/{low}", f"/{high}"])
+        return posixpath.normpath(f"{posixpath.relpath(f'/{posixpath.dirname(source.path)}', shared)}/{name}")
 
     def fill(self, path: Path) -> None:
         if path.is_dir():
@@ -105,8 +107,11 @@ class Listing:
             else:
                 self._single, self.size = source, source.size
         self._database.executescript(
-            f"""CREATE TABLE namesakes AS SELECT stem, min(folder) AS low, max(folder) AS high FROM files
-            WHERE suffix NOT IN {_COMPANIONS} GROUP BY stem HAVING count(*) > 1;
+            f"""CREATE TABLE namesakes AS
+            SELECT stem, suffix, min(folder) AS low, max(folder) AS high, count(*) AS count
+            FROM files WHERE stem IN (
+                SELECT stem FROM files WHERE suffix NOT IN {_COMPANIONS} GROUP BY stem HAVING count(*) > 1
+            ) GROUP BY stem, suffix;
             CREATE INDEX namesakes_by_stem ON namesakes (stem);"""
         )
 

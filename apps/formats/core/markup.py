@@ -1,7 +1,8 @@
 """The text of RTF and HTML bodies. In markup a name may be split by tags or escaped, where no tagger would find it."""
 
+import html
 import re
-from html.parser import HTMLParser
+from collections.abc import Iterator
 
 from apps.base.core.errors import InputError
 from apps.formats.core.columns import words
@@ -17,10 +18,19 @@ _INLINE = words(
     "a abbr b big br cite code col colgroup del em font form head i img input ins label link mark meta s small span "
     "strike strong sub sup td th tt u wbr"
 )
+_KNOWN = frozenset((*_BLOCKS, *_UNSEEN, *_INLINE))
+_TAG = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|<[!?][^<>]*+>|<(?P<name>/?[a-zA-Z]\w*+(?::\w++)?)(?:[\s/][^<>]*+)?>", re.DOTALL
+)
 _HTML = re.compile(
     r"</(?:html|body|div|p|span|table|td|li|b|i|u|strong|em|font|pre|h[1-6])>|<br ?/?>|^\s*<(?:p|html)>", re.I
 )
 _RTF = re.compile(r"\s*\{\\rtf")
+
+
+def is_document(body: str) -> bool:
+    """Whether a body is markup from its first character on."""
+    return bool(_RTF.match(body) or re.match(r"\s*<(!doctype|html|body|div|p)[\s>]", body, re.IGNORECASE))
 
 
 def without_markup(
@@ -33,7 +43,7 @@ def without_markup(
         return _from_rtf(body, source, line)
     if certain or ("<" in body and _HTML.search(body)):
         context.notice("HTML bodies, turned into plain text", source, line)
-        return _from_html(body, source, line)
+        return _from_html(body)
     return body
 
 
@@ -50,55 +60,35 @@ def _from_rtf(body: str, source: Source, line: int | None) -> str:
         ) from None
 
 
-def _from_html(body: str, source: Source, line: int | None) -> str:
-    parser = _HtmlText()
-    try:
-        parser.feed(body)
-        parser.close()
-    except (AssertionError, ValueError):  # How `html.parser` refuses a broken declaration.
-        raise InputError(
-            "an HTML body is damaged; mend it, or keep it as it is (--keep-markup)", source.name, line
-        ) from None
-    return "".join(parser.parts).strip()
-
-
-class _HtmlText(HTMLParser):
+def _from_html(body: str) -> str:
     """Line ends in the source are kept: a warehouse's "HTML" is often plain text with a few tags."""
+    parts: list[str] = []
+    after_break = True
+    for tag, text in _pieces(body):
+        if tag == "br" or (tag.lstrip("/") in _BLOCKS and parts and not parts[-1].endswith("\n")):
+            parts.append("\n")
+        elif tag in ("td", "th") and not after_break:
+            parts.append("\t")
+        after_break = after_break or tag == "br" or tag.lstrip("/") in _BLOCKS
+        if text := text.lstrip(" \t\r\n") if after_break else text:
+            parts.append(html.unescape(re.sub(r"&#(?=\d{9})", "&amp;#", text)).replace("\xa0", " "))
+            after_break = False
+    return "".join(parts).strip()
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._unseen: str | None = None
-        self._after_break = True
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _UNSEEN:
-            self._unseen = self._unseen or tag
-        elif tag == "br":
-            self.parts.append("\n")
-            self._after_break = True
-        elif tag in _BLOCKS:
-            self._end_line()
-        elif tag in ("td", "th"):
-            if not self._after_break:
-                self.parts.append("\t")
-        elif tag not in _INLINE and not re.fullmatch(r"\w{1,4}:\w+", tag):  # Word writes <o:p> and the like.
-            self.handle_data(self.get_starttag_text() or "")  # No tag, but text such as <ana@example.org>.
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == self._unseen:
-            self._unseen = None
-        elif tag in _BLOCKS:
-            self._end_line()
-
-    def handle_data(self, data: str) -> None:
-        if self._after_break:
-            data = data.lstrip(" \t\r\n")
-        if data and not self._unseen:
-            self.parts.append(data.replace("\xa0", " "))
-            self._after_break = False
-
-    def _end_line(self) -> None:
-        if self.parts and not self.parts[-1].endswith("\n"):
-            self.parts.append("\n")
-        self._after_break = True
+def _pieces(body: str) -> Iterator[tuple[str, str]]:
+    """Each tag that is seen, with the text after it. `html.parser` takes quadratic time on tags that never close."""
+    at, tag, unseen = 0, "", ""
+    for found in _TAG.finditer(body):
+        name = (found["name"] or "").lower()
+        # Word writes <o:p> and the like. Any other unknown name is no tag, but text such as <Ana Ruiz>.
+        if name and ":" not in name and name.lstrip("/") not in _KNOWN:
+            continue
+        if not unseen:
+            yield tag, body[at : found.start()]
+        at, tag = found.end(), name
+        if name in _UNSEEN and not found[0].endswith("/>"):
+            unseen = unseen or name
+        elif name == f"/{unseen}":
+            unseen = ""
+    yield tag, body[at:]

@@ -9,7 +9,7 @@ from typing import Any
 
 from apps.base.core.errors import InputError
 from apps.formats.core.checking import LONGEST_ID
-from apps.formats.core.columns import SURE_TEXT, assign, find_column, first_named, listed, plain
+from apps.formats.core.columns import SURE_TEXT, assign, find_column, first_named, plain
 from apps.formats.core.context import Context, NothingToReadError
 from apps.formats.core.detection import detect
 from apps.formats.core.jsonstream import JsonStream
@@ -124,11 +124,9 @@ def _choose(
     if len(single) < 2 and first_named(others, SURE_TEXT):
         raise NothingToReadError(f"is a table of notes, not of {roster.title}", source.name)
     if missing:
-        raise NothingToReadError(f"has no column {missing[0]!r}; its columns are: {listed(table.columns)}", source.name)
+        raise NothingToReadError(f"has no column {missing[0]!r}; {table.choices}", source.name)
     if single.keys().isdisjoint(roster.needs):
-        # Without a header, the first row is a person, whom a message must not name.
-        columns = f"; its columns are: {listed(table.columns)}" if single else "; has it a header?"
-        raise NothingToReadError(f"cannot tell which column has the {roster.needs_title}{columns}", source.name)
+        raise NothingToReadError(f"cannot tell which column has the {roster.needs_title}; {table.choices}", source.name)
     return chosen, others
 
 

@@ -18,6 +18,7 @@ from apps.formats.core.listing import list_files
 from apps.formats.core.names import TITLES, format_named
 from apps.formats.core.options import ReadOptions
 from apps.formats.core.readers import brat, conll, i2b2, json_files, physionet, table_notes, text, uima
+from apps.formats.core.readers.json_notes import SEVERAL_ANNOTATORS
 from apps.formats.core.report import ReadReport, Tally
 from apps.formats.core.sources import PAPERWORK, Source
 from apps.formats.core.tables.opening import OPENERS
@@ -124,7 +125,7 @@ def _may_hold_notes(source: Source, context: Context, forced: str | None) -> boo
 def _file_drafts(source: Source, context: Context) -> Iterator[tuple[Source, Draft]]:
     found = False
     try:
-        for draft in READERS[context.format](source, context):
+        for draft in _annotators_joined(READERS[context.format](source, context), source, context):
             if not found:
                 context.report.formats[context.format] += 1
                 found = True
@@ -133,3 +134,21 @@ def _file_drafts(source: Source, context: Context) -> Iterator[tuple[Source, Dra
         if found:
             raise InputError(error.cause, error.file, error.line) from None
         raise
+
+
+def _annotators_joined(drafts: Iterator[Draft], source: Source, context: Context) -> Iterator[Draft]:
+    held = None
+    for draft in drafts:
+        if held and draft.id and (draft.id, draft.text) == (held.id, held.text):
+            if held.spans is not None and draft.spans is not None and set(held.spans) != set(draft.spans):
+                context.notice(SEVERAL_ANNOTATORS, source, draft.line)
+            if draft.spans is not None:
+                held.spans = list({*(held.spans or ()), *draft.spans})
+            continue
+        if held:
+            yield held
+        held = draft if draft.has_other_annotators else None
+        if not held:
+            yield draft
+    if held:
+        yield held

@@ -66,6 +66,9 @@ def test_mixed_encodings_are_refused_with_the_line(inputs):
         "Note, patient seen\nRest, fluids\n",
         "Patient, stable\nReport, to follow\n",
         "Na|K|Cl\n140|4|100\n",
+        "Note: seen\nText, to follow\nid, none\n",
+        '{"text": "a"} was the message.',
+        "Blood group O\nRh O\n",
         "Vitamin B-12\nRoom B-14\n",
         "PAR1 antagonist started.",
     ],
@@ -165,6 +168,13 @@ def test_files_of_one_name_are_told_apart_by_their_folders(inputs):
         ("p1/visit", "p1"),
         ("p2/visit", "p2"),
     ]
+
+
+def test_a_file_beside_a_note_does_not_change_its_id(inputs):
+    inputs.save("n.txt", "One")
+    inputs.save("n.json", '{"ward": "A"}')
+    inputs.save("n.xml", "<deIdi2b2><TEXT>Two</TEXT></deIdi2b2>")
+    assert [note.id for note in inputs.read()] == ["n", "n.xml"]
 
 
 def test_a_zip_with_64_bit_fields_is_read(inputs, monkeypatch):

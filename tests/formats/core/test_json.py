@@ -248,3 +248,18 @@ def test_an_inception_project_gives_its_curated_copy(inputs):
     inputs.save("curation/visit.txt/CURATION_USER.json", cas({"begin": 6, "end": 14}))
     assert [(note.id, note.spans) for note in inputs.read()] == [("visit", (Span(5, 13, "PHI"),)), ("unopened", None)]
     assert inputs.read(annotator="bo")[0].spans == (Span(5, 8, "PHI"),)
+
+
+def test_label_studios_short_export_repeats_a_task_for_each_annotator(inputs):
+    spans = [{"start": start, "end": start + 3, "labels": ["N"]} for start in (0, 4)]
+    rows = [
+        {"id": 1, "text": "Ana Lee", "tags": [span], "annotator": n, "annotation_id": n} for n, span in enumerate(spans)
+    ]
+    assert inputs.notes("n.json", json.dumps(rows)) == [Note("1", "Ana Lee", spans=(Span(0, 3, "N"), Span(4, 7, "N")))]
+    assert inputs.notes("n.json", json.dumps(rows), annotator="1")[0].spans == (Span(4, 7, "N"),)
+
+
+def test_some_doccano_releases_call_the_text_data(inputs):
+    assert inputs.notes("n.jsonl", lines({"id": 1, "data": "Ana", "label": [[0, 3, "N"]]})) == [
+        Note("1", "Ana", spans=(Span(0, 3, "N"),))
+    ]

@@ -116,3 +116,9 @@ def test_conll_tag_schemes_give_the_same_spans(inputs, tags):
     )
     assert (first.text, inputs.quoted(first)) == ("Ana Ruiz Lee #\nBye", [("Ana Ruiz", "P"), ("Lee", "P")])
     assert (second.text, second.spans) == ("Fine", ())
+
+
+def test_a_quote_with_its_line_ends_left_in_is_read(inputs):
+    inputs.save("n.txt", "Pt Ana\n\nRuiz saw Lee")
+    inputs.save("n.ann", "T1\tN 3 12\tAna\n\nRuiz\nT2\tN 17 20\tLee\n")
+    assert inputs.read()[0].spans == (Span(3, 12, "N"), Span(17, 20, "N"))

@@ -20,9 +20,10 @@ def delimited(delimiter):
 @pytest.mark.parametrize(
     "content",
     [
-        *map(delimited, ",;|\t"),
+        *map(delimited, ",;|\t~^"),
         "sep=;\n" + delimited(";"),
         "Notes\n\n" + CLEAN,
+        "Exported by,Bo Lee,on,2024-01-01\n" + CLEAN,
         'Report,,\n"Exported 1 May, 2024",,\n,,\n' + CLEAN,
         '# "Weekly export, ward A\n'.replace('"', "") + delimited(";"),
         CLEAN.replace("note_id,person_id,note_text", "NOTE ID ,Person-Id,Note Text"),
@@ -46,8 +47,8 @@ def test_commas_are_text_in_a_table_of_one_column(inputs):
 
 
 def test_a_warehouse_export_has_nulls_and_no_quoting(inputs):
-    content = 'NOTE_ID|PAT_ID|NOTE_TEXT|WARD\n1|NULL|"Fine" he said|NULL\n2|p|NULL|A\n3|p|"5 tall|\\N\n'
-    assert inputs.notes("n.txt", content) == [Note("1", '"Fine" he said'), Note("3", '"5 tall', "p")]
+    content = 'NOTE_ID|PAT_ID|NOTE_TEXT|WARD\n1|NULL|"Fine" he said|NULL\n2|p|NULL|A\n3|N/A|"5 tall|\\N\n'
+    assert inputs.notes("n.txt", content) == [Note("1", '"Fine" he said'), Note("3", '"5 tall')]
     assert "Rows with no text, skipped: 1 (n.txt, line 3)." in inputs.report.notices
 
 
@@ -74,6 +75,7 @@ def test_rows_may_leave_out_their_empty_cells(inputs, delimiter):
             "José Ruiz\nK <4\n<ana@example.org>",
         ),
         ("<table><tr><td>Ana</td><td>Ruiz</td></tr></table>", "Ana\tRuiz"),
+        ("<!DOCTYPE html><!-- a > b --><P CLASS='x'>Dr. <Bo Lee><o:p></o:p></P>", "Dr. <Bo Lee>"),
         ("BP <120 and >80 <b", "BP <120 and >80 <b"),
     ],
 )
@@ -93,6 +95,7 @@ def test_rtf_and_html_bodies_become_text(inputs, body, text):
         ("id,text\n1,Fine\n1,Pt Ana\n", "line 3: conflict"),
         ("1,Pt Ana was seen in clinic today by Dr. Lee.\n2,Fine.\n", "no header"),
         ("id,text,ward\n1,Pt\nAna,A\n", "line 3: the row has 2 of 3 cells"),
+        ("n1,Ana Ruiz,Pt seen\n", "none of which has a known name"),
         ("id,text\n", "no rows"),
         ("id,text\n1,\n", "is empty in every row"),
     ],

@@ -1,6 +1,7 @@
 """brat's standoff format: a `.txt` file, and its spans in an `.ann` file beside it."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from apps.base.core.errors import InputError
@@ -51,12 +52,15 @@ def _spans(text: str, had_bom: bool, source: Source, context: Context) -> list[S
 
 def _entities(source: Source, context: Context) -> Iterator[list[Mark]]:
     content = Decoded(source, context.options.encoding, context.advance).whole(context.limits.record_size)
-    lines = enumerate(re.split(r"\r\n?|\n", content), 1)
-    for number, line in lines:
+    lines = deque(enumerate(re.split(r"\r\n?|\n", content), 1))
+    while lines:
+        number, line = lines.popleft()
         line = line.lstrip(f"{BOM} ")
         if entity := _ENTITY.fullmatch(line):
             label, offsets, quote = entity.groups()
             ranges = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
+            while quote and len(ranges) == 1 and _runs_on(quote, ranges[0], lines):
+                quote += f"\n{lines.popleft()[1]}"
             yield _fragments(label, ranges, quote or None, number)
         elif _OTHER.match(line):
             context.report.tally.add(
@@ -66,6 +70,11 @@ def _entities(source: Source, context: Context) -> Iterator[list[Mark]]:
             raise InputError(
                 "not a brat annotation: a span is written T1<tab>LABEL START END<tab>TEXT", source.name, number
             )
+
+
+def _runs_on(quote: str, offsets: tuple[int, int], lines: deque[tuple[int, str]]) -> bool:
+    """Scripts write a span's line ends into its quote, though brat does not."""
+    return bool(lines) and "\t" not in lines[0][1] and len(quote) + len(lines[0][1]) < offsets[1] - offsets[0]
 
 
 def _fragments(label: str, ranges: list[tuple[int, int]], quote: str | None, line: int) -> list[Mark]:

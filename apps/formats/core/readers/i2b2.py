@@ -14,7 +14,6 @@ from apps.formats.core.readers.text import file_patient
 from apps.formats.core.sources import Source
 from apps.formats.core.xmlstream import Node, elements
 
-_TEXT = re.compile(r"(?<=<TEXT>).*(?=</TEXT>)", re.DOTALL | re.IGNORECASE)
 _KEPT_CR = "\U0010fffd"
 
 
@@ -89,9 +88,12 @@ def _as_counted(text: str, marks: list[Mark], content: str, source: Source) -> s
             "".join(candidate[mark.start : mark.end].split()) == "".join((mark.quote or "").split()) for mark in marks
         )
 
-    if "\r" in content and _KEPT_CR not in content and exact(text) < len(marks):
+    opening, closing = content.find("<TEXT>"), content.rfind("</TEXT>")
+    if "\r" in content and _KEPT_CR not in content and 0 <= opening < closing and exact(text) < len(marks):
         with suppress(InputError):
-            _, kept = _parsed(_TEXT.sub(lambda found: found[0].replace("\r", _KEPT_CR), content, count=1), source)
+            _, kept = _parsed(
+                content[:opening] + content[opening:closing].replace("\r", _KEPT_CR) + content[closing:], source
+            )
             return max(text, kept.replace(_KEPT_CR, "\r"), key=exact)
     return text
 

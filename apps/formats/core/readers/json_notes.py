@@ -97,14 +97,29 @@ def draft(record: dict[str, Any], context: Context, source: Source, line: int) -
         note.spans = _spans(note.text, items, tool, context, source, line)
     elif chosen["text"] != "text":
         note.text = without_markup(note.text, context, source, line)
+    if "annotation_id" in record:
+        as_one_annotators(note, context)
     return note
 
 
 def _span_key(record: dict[str, Any]) -> str | None:
-    keys = [key for key, value in record.items() if key.lower() in SPAN_KEYS and isinstance(value, list)]
-    return next((key for key in keys if looks_like_spans(record[key])), None) or next(
-        (k for k in keys if not record[k]), None
+    lists = {key: value for key, value in record.items() if isinstance(value, list)}
+    usual = [key for key in lists if key.lower() in SPAN_KEYS]
+    # Label Studio's short export has them under whatever the project called its labels.
+    labelled = [key for key, value in lists.items() if value and isinstance(value[0], dict) and "labels" in value[0]]
+    found = (
+        [key for key in usual if looks_like_spans(lists[key])] or labelled or [key for key in usual if not lists[key]]
     )
+    return found[0] if found else None
+
+
+def as_one_annotators(note: Draft, context: Context) -> None:
+    """Label Studio's short exports repeat a task for each of its annotators."""
+    annotator = note.meta.pop("annotator", None)
+    note.meta = {key: value for key, value in note.meta.items() if plain(key) not in _TOOL_KEYS["label-studio"]}
+    note.has_other_annotators = True
+    if context.options.annotator not in (None, str(annotator)):
+        note.spans = None
 
 
 def _tool(key: str, items: Any) -> str | None:

@@ -18,10 +18,10 @@ from apps.formats.core.columns import (
     plain,
 )
 from apps.formats.core.context import Context, Draft, NothingToReadError
-from apps.formats.core.markup import without_markup
+from apps.formats.core.markup import is_document, without_markup
 from apps.formats.core.options import ReadOptions
 from apps.formats.core.readers import clarity
-from apps.formats.core.readers.json_notes import SPAN_KEYS
+from apps.formats.core.readers.json_notes import SPAN_KEYS, as_one_annotators
 from apps.formats.core.readers.span_lists import marks_of, spans_of
 from apps.formats.core.sources import Source
 from apps.formats.core.tables.opening import known_names, open_table
@@ -29,6 +29,8 @@ from apps.formats.core.tables.table import Row, Table, alike, key_of
 
 META_PREFIX = "meta."
 _SPAN_CELL = re.compile(r"""\s*\[\s*(\{.*["'](start|start_offset|begin)["']|[\[(]\s*\d+\s*,\s*\d+\s*,)""", re.DOTALL)
+_NO_PATIENT = frozenset({"N/A", "n/a", "#N/A", "NA", "nan", "NaN", "None"})  # As R, pandas and Excel write a gap.
+_OWN_COLUMNS = ["id", "patient", "text"]  # In a table that we wrote, a stray tag is part of the note.
 _PROSE = 25  # Characters, on average.
 
 
@@ -66,6 +68,8 @@ def drafts(table: Table, source: Source, context: Context) -> Iterator[Draft]:
         for column, value in row.items():
             if column not in roles and value is not None and value != "":
                 draft.meta.update(_meta(column, value))
+        if "annotation_id" in row and "spans" in chosen:
+            as_one_annotators(draft, context)
         draft.id_may_repeat, found = shared_ids, True
         yield draft
     if not found:
@@ -80,7 +84,7 @@ def _choose(table: Table, source: Source, context: Context) -> dict[str, str]:
     missing += [name for name in context.options.meta_columns or () if not _has_meta(table.columns, name)]
     if missing:
         error = NothingToReadError if "text" not in chosen else InputError
-        raise error(f"has no column {missing[0]!r}; its columns are: {listed(table.columns)}", source.name)
+        raise error(f"has no column {missing[0]!r}; {table.choices}", source.name)
     sample = [row for _, row in table.sample()]
     if not asked["text"]:
         _settle_text(table, chosen, sample, source, context)
@@ -120,12 +124,7 @@ def _settle_text(
         return
     if not (clear and table.named and context.may_guess):
         chosen.pop("text", None)
-        which = (
-            f"its columns are: {listed(table.columns)}"
-            if table.named
-            else "it seems to have no header, so give its number"
-        )
-        raise NothingToReadError(f"cannot tell which column has the text (--text-column); {which}", source.name)
+        raise NothingToReadError(f"cannot tell which column has the text (--text-column); {table.choices}", source.name)
     chosen["text"] = prose[0]
     context.report.tally.add(
         f"Tables whose text was taken from the column {listed(prose[:1])}, as it has the most words", source.name
@@ -136,6 +135,8 @@ def _settle_others(
     table: Table, chosen: dict[str, str], asked: dict[str, str | None], sample: list[dict[str, Any]]
 ) -> None:
     free = [name for name in table.columns if name not in chosen.values()]
+    if "line" in chosen and "version" not in chosen and asked["version"] is None:
+        chosen.update({"version": dated} if (dated := first_named(free, ["contactdate"])) else {})
     for role in ("line", "version"):
         if role in chosen and not asked[role]:
             cells = [row.get(chosen[role]) for row in sample]
@@ -147,7 +148,9 @@ def _settle_others(
             chosen["id"] = likely
     if "spans" not in chosen and asked["spans"] is None:
         for name in free:
-            if name.lower() in SPAN_KEYS and any(_SPAN_CELL.match(str(row.get(name))[:500]) for row in sample):
+            if (name.lower() in SPAN_KEYS or "annotation_id" in free) and any(
+                _SPAN_CELL.match(str(row.get(name))[:500]) for row in sample
+            ):
                 chosen["spans"] = name
                 break
 
@@ -175,7 +178,7 @@ def _draft(row: dict[str, Any], chosen: dict[str, str], context: Context, source
     spans = None
     if cell is not None and cell != "":
         spans = spans_of(text, marks_of(_structured(cell), line), context, source)
-    elif text:
+    elif text and (list(row)[:3] != _OWN_COLUMNS or is_document(text)):
         text = without_markup(text, context, source, line)
     if not text.strip() and not spans:
         return None
@@ -183,7 +186,7 @@ def _draft(row: dict[str, Any], chosen: dict[str, str], context: Context, source
         key_of(row.get(chosen.get("id", "")), "note id"),
         key_of(row.get(chosen.get("patient", "")), "patient id"),
     )
-    return Draft(text, note_id, patient, spans, line=line)
+    return Draft(text, note_id, None if patient in _NO_PATIENT else patient, spans, line=line)
 
 
 def _structured(cell: Any) -> Any:

@@ -26,7 +26,7 @@ from apps.formats.core.tables.table import (
     unguarded,
 )
 
-_DELIMITERS = ",\t;|"
+DELIMITERS = ",\t;|~^¦\x1f"
 _NO_DELIMITER = "\uffff"  # For a table of one column, in which a comma is text.
 _SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SAMPLED_ROWS = 2000
@@ -46,7 +46,9 @@ def layout_of(head: str, known: Collection[str], delimiter: str | None = None) -
     lines = split_lines(head)
     if not delimiter and lines and (announced := _SEP_LINE.fullmatch(lines[0])):
         delimiter = announced[1]
-    layouts = [_layout(lines, known, each) for each in delimiter or _DELIMITERS]
+    layouts = [
+        _layout(lines, known, each) for each in delimiter or [each for each in DELIMITERS if each in head] or ","
+    ]
     best = max(layouts, key=lambda each: (each.sureness, len(each.header) > 1, each.regular, len(each.header)))
     return best._replace(delimiter=_NO_DELIMITER) if len(best.header) == 1 and not delimiter else best
 
@@ -118,7 +120,8 @@ def _parse(lines: Iterable[str], layout: Layout, dialect: dict[str, Any], source
     reader = _RunningOn(bounded(), layout) if dialect is _RUNNING_ON else csv.reader(bounded(), **dialect)
     try:
         for cells in reader:
-            yield line, cells
+            if cells:
+                yield line, cells
             line, size = above + reader.line_num + 1, 0
     except csv.Error as error:
         unclosed = "end of data" in str(error)

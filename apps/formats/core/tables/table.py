@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from apps.base.core.errors import InputError
-from apps.formats.core.columns import SURE_TEXT, plain
+from apps.formats.core.columns import SURE_TEXT, listed, plain
 from apps.formats.core.context import Context, NothingToReadError
 from apps.formats.core.sources import Source
 
@@ -21,6 +21,7 @@ CONTINUED = re.compile(r"(.+) \(continued \d+\)")
 FURNITURE = re.compile(
     r"\(\d+ rows?( affected|\(s\) affected)?\)|\d+ rows? selected\.?|Completion time: .*|-{2,}|\x1a|```\w*"
 )
+_LONGEST_NAME = 200
 _NUMBER = re.compile(r"[-+]?[\d.,/: -]+")
 
 
@@ -29,6 +30,15 @@ class Table:
     columns: list[str]
     rows: Iterator[Row]
     named: bool = True  # Whether the file has a header.
+    recognised: bool = True  # Whether a known name shows that the header is one.
+
+    @property
+    def choices(self) -> str:
+        """For a message, which must not quote a first row that only looks like a header."""
+        if self.recognised:
+            return f"its columns are: {listed(self.columns)}"
+        header = "none of which has a known name" if self.named else "and seems to have no header"
+        return f"it has {len(self.columns)} columns, {header}; a column's number will do for its name"
 
     def sample(self, count: int = 200) -> list[Row]:
         """The first rows, which `rows` will still give."""
@@ -67,22 +77,19 @@ def find_header(head: Sequence[Sequence[Any]], known: Collection[str]) -> tuple[
     width = max((len(filled(cells)) for cells in head), default=0)
     for index, cells in enumerate(head):
         names = filled(cells)
-        # A title is narrower than its table, so a row under one as wide as itself is data.
-        if names and (len(names) > widest or widest <= 2) and all(_may_be_name(name) for name in names):
+        if names and all(len(str(name)) <= _LONGEST_NAME for name in names):
             score = sum(1 + (name in SURE_TEXT) for name in {plain(str(name)) for name in names} if name in known)
-            if (rank := (score, min(len(names), 2))) > best_rank and score:
+            # A title is mostly narrower than its table, so a row under one as wide as itself is more likely data.
+            enough = 1 if len(names) > widest or widest <= 2 else 3
+            if (rank := (score, min(len(names), 2))) > best_rank and score >= enough:
                 best, best_rank = index, rank
         widest = max(widest, len(names))
     if best is None:
         full = (index for index, cells in enumerate(head) if len(filled(cells)) > width / 2)
         best = next(full, None)
-        if best is not None and not all(_may_be_name(name) and _is_plainly_name(name) for name in filled(head[best])):
+        if best is not None and not all(_is_plainly_name(name) for name in filled(head[best])):
             best = None
     return best, best_rank[0]
-
-
-def _may_be_name(cell: Any) -> bool:
-    return len(str(cell)) <= 200
 
 
 def _is_plainly_name(cell: Any) -> bool:
@@ -96,7 +103,7 @@ def of_cells(rows: Iterator[Cells], known: Collection[str], source: Source, cont
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise NothingToReadError("the file is empty", source.name)
-    at, _ = find_header([cells for _, cells in head], known)
+    at, sureness = find_header([cells for _, cells in head], known)
     if at is None:
         header: list[Any] = [None] * max(len(cells) for _, cells in head)
     else:
@@ -106,7 +113,7 @@ def of_cells(rows: Iterator[Cells], known: Collection[str], source: Source, cont
         head = head[at + 1 :]
     columns = _names(header)
     named = [column for column in columns if not CONTINUED.fullmatch(column)]
-    return Table(named, _rows(chain(head, rows), header, columns, source, context), at is not None)
+    return Table(named, _rows(chain(head, rows), header, columns, source, context), at is not None, sureness > 0)
 
 
 def _names(header: list[Any]) -> list[str]:
