@@ -67,6 +67,7 @@ class ReceivingView(UploadView):
         data = self.request.data
         given: dict[str, Any] = {name: data[name] for name in data if name not in self.request.FILES}
         self.receiver.require_files()
+        given.pop("csrfmiddlewaretoken", None)
         holds = given.pop("holds", Holds.NOTES.value)
         if holds not in Holds.values:
             raise ClinSynthError(f"`holds` is one of: {', '.join(Holds.values)}.")

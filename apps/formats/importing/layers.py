@@ -52,8 +52,8 @@ class LayerImport:
             return ""
         if self._conflicts.count:
             raise ClinSynthError(
-                f"Conflict: the layer “{self.layer.name}” has other spans for {counted(self._conflicts.count, 'note')}: "
-                f"{self._conflicts}. Import the spans as a new layer."
+                f"Conflict: the layer “{self.layer.name}” has other spans for "
+                f"{counted(self._conflicts.count, 'note')}: {self._conflicts}. Import the spans as a new layer."
             )
         if self._alike:
             delete_in_batches(Entry.with_drafts.filter(layer=self.layer), self._run.write)

@@ -1,7 +1,6 @@
-"""Receiving files. These views check the CSRF token themselves: the middleware would read the body, and so the files,
-before the caller's role and the upload's size had been looked at."""
-
 from collections.abc import Callable
+from functools import wraps
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -15,14 +14,26 @@ from apps.formats import uploads
 from apps.formats.core.reading import Limits
 from apps.formats.models import Holds, Upload
 from apps.formats.receiving import Receiver, TooLargeError, receiving
-from apps.projects.access import MANAGERS, Access, project_view
+from apps.projects.access import MANAGERS, Access, View, project_view
 
 
-@csrf_exempt
+def _checks_its_own_token(view: View) -> View:
+    """Put the CSRF check off until `_receive`. It reads the body, and so the files, which must wait until the caller's
+    role and the upload's size are known. Django's error pages would make the check too, unless it counts as done."""
+
+    @csrf_exempt
+    @wraps(view)
+    def deferring(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        request.csrf_processing_done = request.method == "POST"  # type: ignore[attr-defined]
+        return view(request, **arguments)
+
+    return deferring
+
+
+@_checks_its_own_token
 @project_view(get=MANAGERS, post=MANAGERS)
 def upload(request: HttpRequest, access: Access) -> HttpResponseBase:
-    holds = request.GET.get("holds") if request.GET.get("holds") in Holds.values else Holds.NOTES.value
-    assert holds
+    holds = request.GET["holds"] if request.GET.get("holds") in Holds.values else Holds.NOTES.value
 
     def keep(receiver: Receiver) -> Upload:
         is_whole = "more" not in request.POST
@@ -39,7 +50,7 @@ def upload(request: HttpRequest, access: Access) -> HttpResponseBase:
         return _refusal(error) if _is_scripted(request) else _page(request, access, holds, error)
 
 
-@csrf_exempt
+@_checks_its_own_token
 @project_view(post=MANAGERS)
 def add_files(request: HttpRequest, access: Access, upload_id: UUID) -> HttpResponseBase:
     started = get_object_or_404(uploads.uploads_for(access), id=upload_id)
@@ -67,6 +78,7 @@ def _receive(request: HttpRequest, keep: Callable[[Receiver], Upload], size_so_f
         return JsonResponse({name: reverse(f"formats:{name}", args=ids) for name in ("preview", "add", "discard")})
 
     with receiving(request, Receiver(encoded=_is_scripted(request), size_so_far=size_so_far)) as receiver:
+        request.csrf_processing_done = False  # type: ignore[attr-defined]
         return checked(request)
 
 
