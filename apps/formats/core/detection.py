@@ -44,6 +44,8 @@ def detect(source: Source, context: Context, known: Collection[str]) -> str:
     """The name of a reader. `known` holds the column names by which a table's header is recognised."""
     if source.suffix == ".ann" or (source.suffix in (".txt", "") and context.files.beside(source, ".ann")):
         return "brat"
+    if source.suffix == ".phrase":
+        raise NothingToReadError("holds only spans; name the file of records beside it, or their folder", source.name)
     if binary := _binary_format(source, context):
         return binary
     chunk = next(Decoded(source, context.options.encoding).chunks(), "")

@@ -42,7 +42,7 @@ class JsonStream:
 
     def _object(self, line: int) -> Iterator[tuple[int, Any]]:
         self._fill(BLOCK)
-        record = {}
+        record: dict[str, Any] = {}
         try:
             record, end = _DECODER.raw_decode(self._buffer, self._at)
         except json.JSONDecodeError as error:

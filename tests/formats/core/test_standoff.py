@@ -102,7 +102,7 @@ def test_physionet_records_get_the_spans_beside_them(inputs, phrases, line_end):
 
 def test_physionet_faults_are_named(inputs):
     assert "line 1: the record has no" in inputs.refusal("id.text", RECORDS.replace("||||END_OF_RECORD", "", 1))
-    inputs.save("id.phrase", "9 1 0 4 Date SEEN\n")
+    assert "holds only spans" in inputs.refusal("id.phrase", "9 1 0 4 Date SEEN\n")
     assert "id.phrase, line 1: a span is of a record" in inputs.refusal("id.text", RECORDS)
 
 
