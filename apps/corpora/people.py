@@ -1,12 +1,12 @@
 """Reading the patient table and the staff roster. These check nobody's rights."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.corpora.core.people import PatientRecord, StaffRecord
-from apps.corpora.models import Note, Patient, PatientRow, StaffRow
+from apps.corpora.models import Corpus, Note, Patient, PatientRow, StaffRow
 from apps.projects.models import Project
 
 _AT_ONCE = 500
@@ -58,6 +58,15 @@ def coverage(project: Project) -> tuple[int, int]:
     )
     patients = Patient.objects.filter(Exists(own_notes), project=project)
     return patients.filter(listed).count(), patients.count()
+
+
+def count_with_notes(project: Project, ids: Collection[str]) -> int:
+    """How many of these ids from a patient table would reach notes."""
+    has_notes = Exists(Note.objects.filter(patient=OuterRef("pk")))
+    named = project.patients.filter(has_notes, external_id__in=ids).values_list("external_id", flat=True)
+    corpora = list(project.corpora.exclude(origin=Corpus.Origin.RELEASED))
+    unnamed = Note.objects.filter(corpus__in=corpora, external_id__in=ids, patient_ref=None)
+    return len({*named, *unnamed.values_list("external_id", flat=True)})
 
 
 def _newest(rows: QuerySet[PatientRow]) -> dict[int, PatientRecord]:

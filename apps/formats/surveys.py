@@ -6,7 +6,7 @@ A request reads for a few seconds at most. If that does not reach the end, a job
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from apps.formats import uploads
 from apps.formats.choices import Choices, without_flags
 from apps.formats.core.people import read_patients, read_staff
 from apps.formats.core.reading import ReadReport, read_notes
-from apps.formats.importing.progress import percent_read
+from apps.formats.importing.progress import bytes_read
 from apps.formats.models import Holds, Upload
 from apps.jobs.run import Run
 from apps.jobs.services import start_job
@@ -64,7 +64,7 @@ def survey_of(upload: Upload, actor: User) -> Survey:
         if time.monotonic() > deadline:
             raise _OutOfTimeError
 
-    survey = _survey(upload, choices, lambda _: until_the_deadline)
+    survey = _survey(upload, choices, until_the_deadline)
     with transaction.atomic():
         uploads.stop_survey(actor=actor, upload=upload)
         upload.stored_survey, upload.survey_job = asdict(survey), None
@@ -83,9 +83,7 @@ def survey_of(upload: Upload, actor: User) -> Survey:
 
 def survey_the_whole(run: Run, upload: Upload) -> None:
     noun = NOUNS[upload.holds]
-    survey = _survey(
-        upload, Choices.from_dict(run.arguments["choices"]), lambda report: percent_read(run, report, noun)
-    )
+    survey = _survey(upload, Choices.from_dict(run.arguments["choices"]), bytes_read(run))
     with run.finish(summary=f"Checked {counted(survey.count, noun)}. Nothing was imported."):
         Upload.objects.filter(id=upload.id, survey_job=run.job).update(stored_survey=asdict(survey))
 
@@ -100,11 +98,11 @@ def _key(choices: Choices) -> str:
     return hashlib.sha256(json.dumps([_VERSION, choices.as_dict()], sort_keys=True).encode()).hexdigest()
 
 
-def _survey(upload: Upload, choices: Choices, watch: Callable[[ReadReport], Progress]) -> Survey:
+def _survey(upload: Upload, choices: Choices, progress: Progress) -> Survey:
     survey, report = Survey(_key(choices)), ReadReport()
     fields: dict[str, Any] = {}
     try:
-        for own in _fields_of_each(upload, choices, report, watch(report)):
+        for own in _fields_of_each(upload, choices, report, progress):
             if len(fields) < _MOST_FIELDS:
                 fields |= dict.fromkeys(own)
         survey.is_complete = True

@@ -3,7 +3,7 @@ from apps.corpora.storing import forget_patients_without_notes
 from apps.formats import services, surveys, uploads
 from apps.formats.choices import Choices, without_flags
 from apps.formats.importing import people
-from apps.formats.importing.notes import NoteImport
+from apps.formats.importing.notes import import_notes
 from apps.formats.importing.turns import take_turn
 from apps.formats.models import Holds, Upload
 from apps.jobs.kinds import job_kind
@@ -11,7 +11,7 @@ from apps.jobs.models import Job, State
 from apps.jobs.run import Run
 
 _IMPORTERS = {
-    Holds.NOTES.value: lambda run, upload, choices: NoteImport(run, upload, choices).carry_out(),
+    Holds.NOTES.value: import_notes,
     Holds.PATIENTS.value: people.import_patients,
     Holds.STAFF.value: people.import_staff,
 }

@@ -88,6 +88,10 @@ def choose(*, upload: Upload, choices: Choices) -> None:
     Upload.objects.filter(id=upload.id).update(stored_choices=upload.stored_choices, used_at=upload.used_at)
 
 
+def mark_used(upload: Upload) -> None:
+    Upload.objects.filter(id=upload.id).update(used_at=timezone.now())
+
+
 def require_ready(upload: Upload) -> None:
     if not upload.is_whole:
         raise ClinSynthError("Not all of this upload's files arrived. Discard it, and send them again.")
@@ -113,6 +117,7 @@ def discard_upload(*, actor: User, upload: Upload) -> None:
 @transaction.atomic
 def remove(upload: Upload) -> None:
     Upload.objects.filter(id=upload.id).delete()
+    upload.project.jobs.filter(link=upload.get_absolute_url()).update(link="")  # A failed one leads to the preview.
     transaction.on_commit(partial(shutil.rmtree, upload.folder, ignore_errors=True))
 
 

@@ -8,7 +8,7 @@ from apps.corpora.core.notes import Span
 from apps.corpora.models import Corpus, Layer, Note
 from apps.corpora.reading import read_corpus
 from apps.formats.choices import Choices
-from apps.formats.importing import batches, notes, turns
+from apps.formats.importing import batches, matching, notes, turns
 from apps.formats.models import Turn, Upload
 from apps.formats.services import import_file
 from apps.jobs.models import Job
@@ -117,7 +117,8 @@ def test_a_file_that_has_grown_adds_only_its_new_notes(team):
 
 def test_other_notes_with_the_same_ids_or_one_shared_note_make_their_own_corpus(team):
     imported(team, jsonl(ward_notes(6)))
-    imported(team, jsonl(replace(one, text=one.text + " Again.") for one in ward_notes(6)))
+    job = imported(team, jsonl(replace(one, text=one.text + " Again.") for one in ward_notes(6)))
+    assert job["notices"] == ["notes uses these notes' ids for other texts, so they make a corpus of their own."]
     imported(team, jsonl(ward_notes(6, start=5)))
     assert [corpus.note_count for corpus in Corpus.objects.all()] == [6, 6, 6]
 
@@ -238,3 +239,14 @@ def test_meddocan_is_imported_whole_from_a_folder_on_disk(site, monkeypatch):
         lines = filter(None, (folder / f"{one.id}.ann").read_text(encoding="utf-8-sig").split("\n"))
         quoted = {(line.split("\t")[1].split()[0], line.split("\t")[2]) for line in lines}
         assert {(span.label, one.text[span.start : span.end]) for span in one.spans} == quoted
+
+
+def test_a_stock_phrase_is_looked_up_once_however_many_notes_consist_of_it(team, monkeypatch):
+    given = [note(f"n{n}", "No show.", f"p{n}") for n in range(120)]
+    corpus = imported(team, jsonl(given[:60]))["result"]["corpus"]
+    look_up, asked = matching.with_the_same_text, []
+    monkeypatch.setattr(matching, "with_the_same_text", lambda digests: asked.append(set(digests)) or look_up(digests))
+    job = imported(team, jsonl(given[30:], ids=False), corpus=corpus)
+    assert (job["result"]["notes_known"], job["result"]["notes_added"]) == (30, 60)
+    assert "New notes with the same text as a note in notes: 60." in job["notices"]
+    assert sum(map(len, asked)) == 3  # To choose the corpus, to match, and to report.

@@ -21,7 +21,7 @@ def test_a_manager_uploads_changes_a_column_in_the_preview_and_imports(live_serv
     expect(first_note).to_have_text("José is well.", timeout=30_000)
     assert_accessible(page)
     page.get_by_label("Name of the corpus").fill("Replies")
-    page.get_by_label("Text", exact=True).select_option(label="Reply")
+    page.get_by_label("Text column").select_option(label="Reply")
     expect(first_note).to_have_text("Thank you, Dr. Lee.", timeout=30_000)
     with page.expect_response(lambda response: response.request.method == "POST"):
         page.get_by_label("NOTE_TEXT", exact=True).uncheck()

@@ -115,3 +115,11 @@ def test_reading_either_table_is_audited_by_page_and_by_api(team):
     uids = [str(uid) for uid in Patient.objects.order_by("pk").values_list("uid", flat=True)]
     assert [entry.details for entry in AuditEntry.objects.filter(action="patients.list")] == [{"patients": uids}] * 2
     assert AuditEntry.objects.filter(action="staff.list").count() == 2
+
+
+def test_the_preview_points_to_the_column_that_agrees_with_the_notes(team):
+    team.corpus([note("e1", "Well."), note("x", "Ill.", "e2")])
+    upload = previewed(team, file("t.csv", "id,visit,name\n1,e1,Orla\n2,e2,Ada\n"), holds="patients")
+    assert (upload["sampled"], upload["known"], upload["better_id"]) == (2, 0, "visit")
+    page = client_for(team.manager).post(team.url("formats:preview", upload["id"]), {"column-id": "=visit"})
+    assert "Of the first 2 patients, 2 have notes here.</p>" in page.text

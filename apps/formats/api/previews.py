@@ -56,6 +56,11 @@ class PreviewSerializer(serializers.Serializer[Preview]):
     notices = _texts(source="survey.notices")
     labels = FileLabelSerializer(many=True)
     corpus = serializers.UUIDField(source="target.corpus.id", allow_null=True, help_text="Null for a new corpus.")
+    sampled = serializers.IntegerField(help_text="How many of the first rows were compared with the project.")
+    known = serializers.IntegerField(help_text="Of those, the notes that `corpus` has, or the patients who have notes.")
+    better_id = serializers.CharField(
+        allow_null=True, help_text="A column that agrees better with the notes' patients."
+    )
     notes = PreviewNoteSerializer(many=True)
     patients = PatientSerializer(many=True)
     staff = StaffSerializer(many=True)

@@ -39,6 +39,7 @@ _PLAIN = ("format", "encoding", "delimiter", "sheet", "date_order", "patient_fro
 
 # A value that comes from a file follows this mark, so that no column or label can be taken for one of the codes.
 _NAMED, _NONE, _ADD = "=", "none", "add"
+_MOST_LABELS_SHOWN = 250  # Django refuses a form of more than a thousand fields.
 _FOLLOWED = {"class": "followed"}
 
 
@@ -65,12 +66,11 @@ class PreviewForm(forms.Form):
         self.fields[name] = field
         self.groups.setdefault(group, []).append(self[name])
 
-    def _select(self, group: str, name: str, title: str, options: Options, value: str | None, hint: str = "") -> None:
+    def _select(self, group: str, name: str, title: str, options: Options, value: str | None) -> None:
         if value and value not in dict(options):  # Chosen under other settings. It stays until it is changed.
             options = [*options, (value, value.removeprefix(_NAMED))]
         widget = forms.Select(_FOLLOWED)
         field = forms.ChoiceField(label=title, choices=options, initial=value, required=False, widget=widget)
-        field.help_text = hint
         self._add(group, name, field)
 
     def _add_file(self) -> None:
@@ -102,8 +102,10 @@ class PreviewForm(forms.Form):
             guess = _guess(found, asked, otherwise="None found")
             options = [guess, *([] if role == "text" else [(_NONE, "None")]), *named]
             title = _ID_TITLES[holds] if role == "id" else _ROLE_TITLES.get(role, role.replace("_", " ").capitalize())
+            title = f"{title} column" if holds == Holds.NOTES else title
             group = "rare" if role in _RARE_ROLES and not found else "columns"
-            self._select(group, f"column-{role}", title, options, (asked and _NAMED + asked) or {"": _NONE}.get(asked))  # type: ignore[arg-type]
+            value = None if asked is None else _NAMED + asked if asked else _NONE
+            self._select(group, f"column-{role}", title, options, value)
         if fields := self._preview.fields:
             kept = {name.casefold() for name in (fields if choices.meta_columns is None else choices.meta_columns)}
             self.fields["kept"] = forms.MultipleChoiceField(
@@ -118,8 +120,8 @@ class PreviewForm(forms.Form):
     def _add_reading(self) -> None:
         choices = self._choices
         if choices.patient_from or {"text", "brat"} & self._preview.report.formats.keys():
-            options = [("", "None given"), ("folder", "The folder's name"), ("name", "The start of the file's name")]
-            self._select("columns", "patient_from", "Patient", options, choices.patient_from)
+            options = [("", "Nowhere"), ("folder", "The folder's name"), ("name", "The start of the file's name")]
+            self._select("columns", "patient_from", "Take the patient from", options, choices.patient_from)
         field = forms.CharField(label="Annotator", initial=choices.annotator, required=False, max_length=200)
         field.widget.attrs |= _FOLLOWED
         field.help_text = "Whose spans to take, where an export has several people's."
@@ -139,7 +141,7 @@ class PreviewForm(forms.Form):
         scheme = labels_of(self._upload.project)
         own = [(_NAMED + name, f"{label.title} ({name})") for name, label in scheme.items()]
         names = {name.casefold() for name in scheme}
-        for label in self._preview.labels:
+        for label in self._preview.labels[:_MOST_LABELS_SHOWN]:
             to, how = label.destination.to, label.destination.how
             value = _NONE if to is None else _ADD if how == How.ADDED and to == label.name else _NAMED + to
             addition = [] if label.name.casefold() in names else [(_ADD, "Add it to the scheme")]

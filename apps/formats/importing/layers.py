@@ -8,7 +8,7 @@ from apps.corpora.core.notes import Span
 from apps.corpora.models import Corpus, Entry, Layer, Note
 from apps.corpora.storing import new_entry
 from apps.corpora.summaries import summarise_layer
-from apps.formats.importing.matching import Conflicts
+from apps.formats.importing.conflicts import Conflicts
 from apps.jobs.run import Run
 from apps.jobs.tidying import delete_in_batches
 
@@ -63,8 +63,7 @@ class LayerImport:
         if not self.entry_count:
             return f"The layer “{self.layer.name}” already has these spans."
         summarise_layer(self.layer, self._run.job)
-        where = "are in the new layer" if self._is_new else "joined the layer"
-        where = where.replace("are", "is") if self.span_count == 1 else where
+        where = "went into the new layer" if self._is_new else "joined the layer"
         return f"{counted(self.span_count, 'span')} {where} “{self.layer.name}”."
 
     def publish(self) -> None:

@@ -3,8 +3,9 @@
 import re
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 from uuid import UUID
 
@@ -18,7 +19,13 @@ from apps.formats.choices import NEW, Choices
 from apps.projects.models import Project
 
 SAMPLE = 50  # The first notes, by which the preview and the job alike choose the corpus.
-CLAIMS = "CREATE TABLE claimed (note INTEGER PRIMARY KEY)"
+SCRATCH = """
+CREATE TABLE claimed (id INTEGER PRIMARY KEY);
+CREATE TABLE fetched (digest PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE unclaimed (id INTEGER PRIMARY KEY, external_id, patient, digest, made_up);
+CREATE INDEX by_text ON unclaimed (digest, made_up);
+CREATE INDEX by_patient ON unclaimed (digest, patient, made_up);
+"""
 
 _MADE_UP_ID = re.compile(r"note-[0-9a-f]{16}(-\d+)?")  # What the readers give a note that has none.
 
@@ -37,6 +44,7 @@ class Target:
     corpus: Corpus | None  # None for a new one.
     layer: Layer | None = None
     by_text: bool = False
+    remark: str = ""  # Why a new corpus may not be what the person expects.
 
 
 def imported_corpora(project: Project) -> QuerySet[Corpus]:
@@ -68,7 +76,7 @@ def find_target(project: Project, choices: Choices, sample: Sequence[core.Note])
         return Target(None)
     corpora = {each.id: each for each in ([corpus] if corpus else imported_corpora(project))}
     digests = [digest_of(note.text) for note in sample]
-    stored = with_the_same_text(digests, corpora)
+    stored = with_the_same_text(digests)
     same_note: Counter[UUID] = Counter()
     same_text: Counter[UUID] = Counter()
     for note, digest in zip(sample, digests, strict=True):
@@ -82,16 +90,24 @@ def find_target(project: Project, choices: Choices, sample: Sequence[core.Note])
         best = max(corpora.values(), key=lambda each: counts[each.id], default=None)
         if best and 2 * counts[best.id] >= max(min(len(sample), best.note_count), 1):
             return Target(best, layer, by_text)
-    return Target(corpus, layer, choices.match_by == "text")
+    if corpus:
+        return Target(corpus, layer, choices.match_by == "text")
+    return Target(None, remark=_about_namesakes(sample, corpora.values()))
 
 
-def with_the_same_text(digests: Collection[str], corpora: Collection[UUID]) -> dict[str, list[Stored]]:
+def _about_namesakes(sample: Sequence[core.Note], corpora: Iterable[Corpus]) -> str:
+    """Many files number their notes from 1, so the same ids on other texts are no conflict between two corpora."""
+    for corpus in corpora:
+        if 2 * corpus.notes.filter(external_id__in=[note.id for note in sample]).count() > len(sample):
+            return f"{corpus.name} uses these notes' ids for other texts, so they make a corpus of their own."
+    return ""
+
+
+def with_the_same_text(digests: Collection[str]) -> dict[str, list[Stored]]:
+    """In every project, drafts included: given a corpus too, SQLite would walk that instead of the index of digests."""
     found: dict[str, list[Stored]] = defaultdict(list)
-    if corpora:
-        # With the corpus in the query too, SQLite would walk the corpus instead of the index of digests.
-        for row in map(Stored._make, Note.with_drafts.filter(digest__in=set(digests)).values_list(*Stored._fields)):
-            if row.corpus_id in corpora:
-                found[row.digest].append(row)
+    for row in map(Stored._make, Note.with_drafts.filter(digest__in=set(digests)).values_list(*Stored._fields)):
+        found[row.digest].append(row)
     return found
 
 
@@ -105,10 +121,14 @@ class Match:
 
 
 class Matcher:
-    """Pairs incoming notes with a corpus's, each at most once. `claims` is a scratch database made from `CLAIMS`."""
+    """Pairs incoming notes with a corpus's, each at most once. `database` is a scratch one made from `SCRATCH`.
 
-    def __init__(self, target: Target, claims: sqlite3.Connection, job_id: UUID | None = None) -> None:
-        self._corpus, self._by_text, self._claims, self._job_id = target.corpus, target.by_text, claims, job_id
+    One stock phrase may be the whole text of many thousands of notes, so each text's stored notes are fetched once,
+    and are found again by an index.
+    """
+
+    def __init__(self, target: Target, database: sqlite3.Connection) -> None:
+        self._corpus, self._by_text, self._database = target.corpus, target.by_text, database
 
     def match(self, notes: Sequence[core.Note]) -> list[Match]:
         digests = [digest_of(note.text) for note in notes]
@@ -117,27 +137,48 @@ class Matcher:
         rows = Note.with_drafts.filter(corpus=self._corpus, external_id__in=[note.id for note in notes])
         by_id = {row.external_id: row for row in map(Stored._make, rows.values_list(*Stored._fields))}
         sure = {
-            note.id: Match(note, digest, row, is_repeat=not self._claim(row))
+            note.id: Match(note, digest, row, is_repeat=not self._claim(row.id))
             for note, digest in zip(notes, digests, strict=True)
             if (row := by_id.get(note.id)) and row.digest == digest
         }
-        rest = [digest for note, digest in zip(notes, digests, strict=True) if note.id not in sure]
-        by_text = with_the_same_text(rest, [self._corpus.id])
+        self._fetch([digest for note, digest in zip(notes, digests, strict=True) if note.id not in sure], self._corpus)
         return [
-            sure.get(note.id) or self._by_its_text(note, digest, by_text[digest], is_taken=note.id in by_id)
+            sure.get(note.id) or self._by_its_text(note, digest, self._corpus, is_taken=note.id in by_id)
             for note, digest in zip(notes, digests, strict=True)
         ]
 
-    def _by_its_text(self, note: core.Note, digest: str, rows: list[Stored], *, is_taken: bool) -> Match:
-        if self._by_text or not is_taken:
-            for row in rows:
-                is_own_draft = self._job_id is not None and row.job_id == self._job_id
-                if not is_own_draft and _is_same(note, row, by_text=self._by_text) and self._claim(row):
-                    return Match(note, digest, row)
+    def _fetch(self, digests: Sequence[str], corpus: Corpus) -> None:
+        """This comes before any note of that text is drafted, so an import never matches a note of its own."""
+        run = self._database.execute
+        new = [digest for digest in digests if run("INSERT OR IGNORE INTO fetched VALUES (?)", (digest,)).rowcount]
+        for row in chain.from_iterable(with_the_same_text(new).values()):
+            if row.corpus_id == corpus.id and not run("SELECT 1 FROM claimed WHERE id = ?", (row.id,)).fetchone():
+                values = (row.id, row.external_id, row.patient_ref, row.digest, _is_made_up(row.external_id))
+                run("INSERT INTO unclaimed VALUES (?, ?, ?, ?, ?)", values)
+
+    def _by_its_text(self, note: core.Note, digest: str, corpus: Corpus, *, is_taken: bool) -> Match:
+        """The search for what `_is_same` accepts."""
+        if is_taken and not self._by_text:
+            return Match(note, digest, is_conflict=True)
+        kinds = "0, 1" if self._by_text or _is_made_up(note.id) else "1"
+        query = f"SELECT id, external_id, patient FROM unclaimed WHERE digest = ? AND made_up IN ({kinds})"
+        searches = (
+            [(" AND patient IS ?", [note.patient]), (" AND patient IS ?", [None])] if note.patient else [("", [])]
+        )
+        for condition, values in searches:
+            found = self._database.execute(f"{query}{condition} ORDER BY made_up, id LIMIT 1", [digest, *values])
+            if row := found.fetchone():
+                self._claim(row[0])
+                return Match(note, digest, Stored(row[0], corpus.id, None, row[1], row[2], digest))
         return Match(note, digest, is_conflict=is_taken)
 
-    def _claim(self, row: Stored) -> bool:
-        return bool(self._claims.execute("INSERT OR IGNORE INTO claimed VALUES (?)", (row.id,)).rowcount)
+    def _claim(self, note_id: int) -> bool:
+        self._database.execute("DELETE FROM unclaimed WHERE id = ?", (note_id,))
+        return bool(self._database.execute("INSERT OR IGNORE INTO claimed VALUES (?)", (note_id,)).rowcount)
+
+
+def _is_made_up(note_id: str) -> bool:
+    return bool(_MADE_UP_ID.fullmatch(note_id))
 
 
 def _is_same(note: core.Note, row: Stored, *, by_text: bool) -> bool:
@@ -146,24 +187,4 @@ def _is_same(note: core.Note, row: Stored, *, by_text: bool) -> bool:
         return True
     if note.patient and row.patient_ref and note.patient != row.patient_ref:
         return False
-    return by_text or bool(_MADE_UP_ID.fullmatch(note.id) or _MADE_UP_ID.fullmatch(row.external_id))
-
-
-class Conflicts:
-    """The ids of the notes that disagree with what is stored."""
-
-    _NAMED = 10
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._ids: list[str] = []
-
-    def add(self, note_id: str) -> None:
-        self.count += 1
-        if len(self._ids) < self._NAMED:
-            self._ids.append(f"“{note_id[:60]}”")
-
-    def __str__(self) -> str:
-        return ", ".join(self._ids) + (
-            f" and {self.count - len(self._ids):,} more" if self.count > len(self._ids) else ""
-        )
+    return by_text or _is_made_up(note.id) or _is_made_up(row.external_id)

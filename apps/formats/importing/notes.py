@@ -16,9 +16,10 @@ from apps.formats.core.reading import ReadReport, read_notes
 from apps.formats.core.scratch import scratch
 from apps.formats.importing import matching
 from apps.formats.importing.batches import batches
+from apps.formats.importing.conflicts import Conflicts
 from apps.formats.importing.labels import LabelMapper
 from apps.formats.importing.layers import LayerImport, unused_name
-from apps.formats.importing.progress import percent_read
+from apps.formats.importing.progress import bytes_read
 from apps.formats.models import Shape, Upload
 from apps.formats.services import default_name
 from apps.jobs.run import Run
@@ -26,30 +27,37 @@ from apps.jobs.run import Run
 IMPORTED = Action("notes.import", "Imported notes")
 
 LAYER_NAME = "Imported"
+
+_STOCK = 50  # Notes of one text.
 _SUMMARY = ["note_count", "patient_count", "notes_without_patient", "meta_fields", "fingerprint"]
 
 
-class NoteImport:
+def import_notes(run: Run, upload: Upload, choices: Choices) -> None:
+    _NoteImport(run, upload, choices).carry_out()
+
+
+class _NoteImport:
     def __init__(self, run: Run, upload: Upload, choices: Choices) -> None:
         self._run, self._upload, self._choices = run, upload, choices
         self._report = ReadReport()
         self._labels = LabelMapper(run.project, choices.label_map)
         self._corpora = {corpus.id: corpus.name for corpus in matching.imported_corpora(run.project)}
-        self._conflicts = matching.Conflicts()
-        self._other_patient = matching.Conflicts()
+        self._conflicts = Conflicts()
+        self._other_patient = Conflicts()
         self._texts_in: Counter[UUID] = Counter()
+        self._stock_texts: dict[str, set[UUID]] = {}  # The corpora that hold each, so as to look it up only once.
         self._added = self._known = self._known_by_text = 0
 
     def carry_out(self) -> None:
         run, choices = self._run, self._choices
         path, name = self._upload.source
-        notes = read_notes(path, choices.for_notes(name), self._report, percent_read(run, self._report, "note"))
+        notes = read_notes(path, choices.for_notes(name), self._report, bytes_read(run))
         sample = list(islice(notes, matching.SAMPLE))
         target = matching.find_target(run.project, choices, sample)
         corpus = target.corpus or self._new_corpus()
         spans = LayerImport(run, corpus, target.layer, choices.layer_name or LAYER_NAME)
-        with scratch(matching.CLAIMS) as claims:
-            matcher = matching.Matcher(target, claims, run.job.id)
+        with scratch(matching.SCRATCH) as database:
+            matcher = matching.Matcher(target, database)
             for batch in batches(chain(sample, notes), lambda note: len(note.text) + 20 * len(note.spans or ())):
                 self._store(corpus, spans, matcher.match(batch))
         if self._conflicts.count:
@@ -58,7 +66,7 @@ class NoteImport:
         about_spans = spans.settle()
         if self._added:
             summarise_corpus(corpus, run.job)
-        self._publish(corpus, spans, f"{self._about_notes(corpus)} {about_spans}".strip())
+        self._publish(corpus, spans, f"{self._about_notes(corpus)} {about_spans}".strip(), target.remark)
 
     def _new_corpus(self) -> Corpus:
         run = self._run
@@ -95,9 +103,16 @@ class NoteImport:
         self._added += len(new)
 
     def _count_texts_elsewhere(self, new: Sequence[matching.Match]) -> None:
-        stored = matching.with_the_same_text([match.digest for match in new], self._corpora)
+        if not self._corpora:
+            return
+        digests = [match.digest for match in new if match.digest not in self._stock_texts]
+        holders = {}
+        for digest, rows in matching.with_the_same_text(digests).items():
+            holders[digest] = {row.corpus_id for row in rows if row.job_id != self._run.job.id} & self._corpora.keys()
+            if len(rows) > _STOCK:
+                self._stock_texts[digest] = holders[digest]
         for match in new:
-            self._texts_in.update({row.corpus_id for row in stored[match.digest] if row.job_id != self._run.job.id})
+            self._texts_in.update(holders.get(match.digest) or self._stock_texts.get(match.digest, ()))
 
     def _about_notes(self, corpus: Corpus) -> str:
         if not self._known:
@@ -119,13 +134,13 @@ class NoteImport:
             )
         return notices
 
-    def _publish(self, corpus: Corpus, spans: LayerImport, summary: str) -> None:
+    def _publish(self, corpus: Corpus, spans: LayerImport, summary: str, remark: str) -> None:
         run, report, layer = self._run, self._report, spans.layer
         counts = {"notes_added": self._added, "notes_known": self._known, "spans_added": spans.span_count}
         with run.finish(
             summary=summary,
             link=corpus.get_absolute_url() + (f"?layer={layer.id}" if layer else ""),
-            notices=self._notices(),
+            notices=[*filter(None, [remark]), *self._notices()],
             corpus=str(corpus.id),
             layer=str(layer.id) if layer else None,
             format=report.format,
@@ -151,7 +166,7 @@ class NoteImport:
             )
 
 
-def conflict_message(corpus: Corpus, conflicts: matching.Conflicts) -> str:
+def conflict_message(corpus: Corpus, conflicts: Conflicts) -> str:
     return (
         f"Conflict: {corpus.name} has a different text for {counted(conflicts.count, 'note id')}: {conflicts}. "
         "A stored note never changes: give these notes other ids, or import them as a new corpus."

@@ -21,7 +21,7 @@ from apps.formats.choices import Choices, without_flags
 from apps.formats.core.people import read_patients, read_staff
 from apps.formats.core.reading import ReadReport
 from apps.formats.importing.batches import batches
-from apps.formats.importing.progress import percent_read
+from apps.formats.importing.progress import bytes_read
 from apps.formats.models import Holds, Upload
 from apps.jobs.models import UNFINISHED
 from apps.jobs.run import Run
@@ -37,7 +37,7 @@ def import_patients(run: Run, upload: Upload, choices: Choices) -> None:
     path, name = upload.source
     report = ReadReport()
     counts: Counter[str] = Counter()
-    for batch in batches(read_patients(path, choices.for_people(name), report, percent_read(run, report, "patient"))):
+    for batch in batches(read_patients(path, choices.for_people(name), report, bytes_read(run))):
         with run.write():
             _store_patients(run, batch, counts)
     _require_distinct_study_ids(run)
@@ -59,7 +59,7 @@ def import_patients(run: Run, upload: Upload, choices: Choices) -> None:
 def import_staff(run: Run, upload: Upload, choices: Choices) -> None:
     path, name = upload.source
     report, known = ReadReport(), 0
-    for batch in batches(read_staff(path, choices.for_people(name), report, percent_read(run, report, "name"))):
+    for batch in batches(read_staff(path, choices.for_people(name), report, bytes_read(run))):
         rows = [_staff_row(run, record) for record in batch]
         stored = StaffRow.objects.filter(person__in=[row.person for row in rows]).order_by("id")
         earlier = dict(stored.values_list("person", "attributes"))

@@ -1,17 +1,14 @@
 from apps.base.core.progress import Progress
-from apps.base.templatetags.figures import counted
-from apps.formats.core.reading import ReadReport
 from apps.jobs.run import Run
 
-_COUNT_SHOWN_EVERY = 1000
+_MEGABYTES_FROM = 20 * 1024**2
 
 
-def percent_read(run: Run, report: ReadReport, noun: str) -> Progress:
-    """The readers count bytes, which mean little to a person: show the share, and the rows so far."""
+def bytes_read(run: Run) -> Progress:
+    """The readers count bytes, which make numbers too long to read."""
 
     def progress(step: str, done: int = 0, total: int | None = None) -> None:
-        so_far = report.count - report.count % _COUNT_SHOWN_EVERY
-        step = f"Read {counted(so_far, noun)}; per cent of the file" if so_far else "Per cent of the file read"
-        run.progress(step, 100 * done // total if total else 0, 100)
+        name, unit = ("Megabytes", 1024**2) if (total or 0) >= _MEGABYTES_FROM else ("Kilobytes", 1024)
+        run.progress(f"{name} read", done // unit, total // unit if total else None)
 
     return progress

@@ -11,8 +11,9 @@ let request = null;
 class Stopped extends Error {}
 
 document.getElementById("folder-field").hidden = !("webkitdirectory" in folder);
-files.addEventListener("change", () => (folder.value = ""));
-folder.addEventListener("change", () => (files.value = ""));
+document.getElementById("folder-button").addEventListener("click", () => folder.click());
+files.addEventListener("change", () => keepOnly(files));
+folder.addEventListener("change", () => keepOnly(folder));
 stop.addEventListener("click", () => request?.abort());
 addEventListener("pageshow", () => busy(false));
 
@@ -70,6 +71,13 @@ function refusal() {
   if (request.response?.detail) return new Error(request.response.detail);
   if (request.status === 413) return new Error("A proxy in front of the server takes no upload this large.");
   return new Error(`The server refused the upload (${request.status}). Reload this page, and try again.`);
+}
+
+function keepOnly(input) {
+  (input === files ? folder : files).value = "";
+  const count = folder.files.length;
+  const name = folder.files[0]?.webkitRelativePath.split("/")[0];
+  document.getElementById("folder-chosen").textContent = count ? `${name}: ${count} file${count === 1 ? "" : "s"}` : "";
 }
 
 function sizeOf(list) {
