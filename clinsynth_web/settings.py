@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "apps.exports",
     "apps.formats",
     "apps.taggers",
+    "apps.annotation",
     "apps.releases",
     "apps.demo",
     "clinsynth_web",
