@@ -163,7 +163,7 @@ def _queries(name: str, tag: Tag, notes: Sequence[Note]) -> None:
 
 
 def _mtsamples(tag: Tag, notes: Sequence[Note]) -> None:
-    """An eponym is a surname that some note puts before a medical noun. All its untitled mentions count."""
+    """An eponym is a surname that some note puts before a medical noun. Its untitled mentions count, even of people."""
     _, cold = timed(tag, notes)
     spans, speed = timed(tag, notes)
     tagged = sum(len(words_under(note.text, own)) for note, own in zip(notes, spans, strict=True))
@@ -174,13 +174,15 @@ def _mtsamples(tag: Tag, notes: Sequence[Note]) -> None:
         name for name in named if name.lower() in surnames and wordlists.zipfs("en").get(name.lower(), 0) < 4.7
     )
     mention = re.compile(rf"(?<!Dr\. )(?<!Mr\. )(?<!Ms\. )(?<!Mrs\. )\b(?:{'|'.join(eponyms)})\b")
-    kept = []
+    kept, kept_before_noun = [], []
     for note, own in zip(notes, spans, strict=True):
         mask = covered(note.text, own)
         kept += [not mask[match.start()] for match in mention.finditer(note.text)]
+        kept_before_noun += [not mask[m.start()] for m in _BEFORE_MEDICAL_NOUN.finditer(note.text) if m[1] in eponyms]
     print(
         f"rules, mtsamples test: {tagged / words:.2%} of words tagged, {sum(kept) / len(kept):.1%} of {len(kept)} "
-        f"mentions of {len(eponyms)} eponyms kept"
+        f"mentions of {len(eponyms)} eponyms kept ({sum(kept_before_noun)} of the "
+        f"{len(kept_before_noun)} that stand before the noun)"
     )
     print(f"rules: {speed:,.0f} characters a CPU-second once the word lists are loaded, {cold:,.0f} with loading")
 

@@ -61,6 +61,7 @@ PLACES = [
     "Treated at [Kestrel Point|ORGANIZATION] and at our [Tucson clinic|ORGANIZATION], not Dr. [Lee|DOCTOR]'s clinic.",
 ]
 EPONYMS = [
+    "Fitted with a Santa Rosa brace. Freed from Berry's ligament. A diagnosis of Kawasaki was made.",
     "Mr. [Foley|PATIENT] has Parkinson disease and a Foley catheter.",
     "Dr. [Okafor|DOCTOR] suspects Creutzfeldt-Jakob disease.",
     "Glasgow Coma Scale 15, Philadelphia chromosome, Jackson-Pratt drain, Mallory Weiss tear, Lou Gehrig's disease.",

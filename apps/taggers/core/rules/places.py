@@ -34,6 +34,7 @@ _DWELLING = own_list("dwelling-words")
 _PREPOSITIONS = frozenset({"in", "from", "near", "to", "of", "at", "outside", "around", "our", "visiting", "visited"})
 _FIELDS = frozenset({"city", "town", "hometown", "birthplace", "residence"})
 _AREAS = frozenset({"county", "parish", "township", "borough", "beach", "island", "lake", "park", "valley", "harbor"})
+_DEVICE_AFTER = re.compile(r" (?:T-)?(?:tube|brace|collar|valve|shunt|splint|stent|drain|needle|prosthesis)s?\b")
 _LANDMARK_STARTS = frozenset({"lake", "mount", "cape", "fort"})
 
 
@@ -182,14 +183,20 @@ def _town_in_context(text: str, words: list[Word], at: int) -> tuple[int, float]
 
 
 def _is_wordlike_town(text: str, word: Word) -> bool:
-    return word.typed.istitle() and no_noun_after(text, word.end) and word.known.folded in wordlists.us_towns()
+    return word.typed.istitle() and _by_itself(text, word.end) and word.known.folded in wordlists.us_towns()
+
+
+def _by_itself(text: str, end: int) -> bool:
+    return no_noun_after(text, end) and not text.startswith(("'", "’"), end)
 
 
 def _stands_as_town(text: str, words: list[Word], at: int, stop: int, preposition: str) -> bool:
     word, end = words[at], words[stop - 1].end
     people, alone = population(name_of(words[at:stop])), stop == at + 1
-    by_itself = no_noun_after(text, end) and not text.startswith(("'", "’"), end)
-    if alone and word.known.folded in own_list("eponyms") and not (preposition and people and by_itself):
+    by_itself = _by_itself(text, end)
+    if alone and word.known.folded in own_list("eponyms") and (preposition in ("", "of") or not (people and by_itself)):
+        return False
+    if _DEVICE_AFTER.match(text, end):
         return False
     if preposition in ("in", "from", "near", "outside"):
         return people > 0 or not word.in_capitals
