@@ -61,7 +61,7 @@ class Setting:
         among = ", ".join(self.choices)
         if self.type is list:
             fewest = f"{self.minimum:g} or more " if self.minimum else ""
-            return f"{fewest}different {f'of {among}' if among else 'names'}, with commas between them"
+            return f"{fewest}{f'of {among}' if among else 'items'}, each once, with commas between them"
         if self.type is str:
             return f"one of {among}" if among else "text"
         if self.type is bool:
