@@ -1,0 +1,185 @@
+"""Looks in released notes for what was replaced elsewhere in the patient's notes, and for what the site knows.
+
+It shares no logic with the taggers' own second pass, and accepts more, so that it can find what that pass let go.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from apps.corpora.core.kinds import NAME_KINDS, Kind
+from apps.corpora.core.notes import Span
+from apps.corpora.core.people import PatientRecord, StaffRecord
+from apps.corpora.core.schemes import Scheme
+from apps.formats.core.columns import plain
+from apps.releases.core.release import Released, Replacement
+from apps.surrogates.core.policies import Policy
+from apps.taggers.core.eponyms import follows_title, is_eponym
+from apps.taggers.core.known import known_numbers
+from apps.taggers.core.labels import label_for
+from apps.taggers.core.tokens import fold, tokenize
+from apps.taggers.core.wordlists import is_ordinary, own_list
+
+_DESCRIPTIONS = frozenset({Kind.AGE, Kind.SEX, Kind.RELATIVE, Kind.PROFESSION})
+_COLUMNS = {
+    Kind.EMAIL: "email|correo",
+    Kind.PHONE: "phone|mobile|fax|telefono|movil",
+    Kind.POSTAL_CODE: "zip|postal|postcode",
+    Kind.CITY: "(?<!ethni)city|town|ciudad|localidad|municipio",
+    Kind.STREET: "address|street|direccion|domicilio",
+    Kind.IDENTIFIER: "ssn|passport|dni|memberid|accountn",
+}
+_GAP = re.compile(r"[\s\-.,/()@_'’#+]{0,3}")
+_STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n*•-])\s*$")
+_SHORTEST_NUMBER, _MOST_TOKENS, _STEM = 5, 16, 2
+
+
+class Basis(StrEnum):
+    """Why something is sought. The values are stored."""
+
+    REPLACED = "scan_replaced"
+    KNOWN = "scan_known"
+    STAFF = "scan_staff"
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """`span` counts in the original. A hit in the metadata has its `field`, and an empty span."""
+
+    span: Span
+    basis: Basis
+    field: str = ""
+
+
+class Sought:
+    """Identifiers by their letters and digits alone, so that "555-0142" is also "555 0142"."""
+
+    def __init__(self, scheme: Scheme, policy: Policy) -> None:
+        self.scheme, self.policy = scheme, policy
+        self.terms: dict[str, tuple[Kind, str, Basis]] = {}
+        self.stems: set[str] = set()
+
+    def add(self, text: str, kind: Kind, basis: Basis, label: str = "") -> None:
+        if kind in _DESCRIPTIONS or self.policy.keeps(kind):
+            return
+        words = [fold(text[start:end]) for start, end in tokenize(text) if text[start].isalnum()]
+        forms = ["".join(words)]
+        if kind in NAME_KINDS:
+            parts = [word for word in words if len(word) > 1 and word.isalpha()]
+            parts = [word for word in parts if word not in own_list("name-affixes")]
+            forms = [*parts, *(one + other for one in parts[:6] for other in parts[:6] if one != other)]
+            forms += ["".join(words)] if parts else []
+        elif kind in (Kind.IDENTIFIER, Kind.PHONE):
+            digits = "".join(filter(str.isdecimal, forms[0]))
+            forms += [digits, digits[-10:]]
+        for form in (form.lstrip("0") for form in forms):
+            shortest = 2 if kind in NAME_KINDS else 4 if form.isalpha() else _SHORTEST_NUMBER
+            if len(form) >= shortest and not (kind == Kind.DATE and form.isalpha()):
+                self.terms.setdefault(form, (kind, label or label_for(self.scheme, kind), basis))
+                self.stems.add(form[:_STEM])
+
+
+def sought_staff(staff: Iterable[StaffRecord], scheme: Scheme, policy: Policy) -> Sought:
+    sought = Sought(scheme, policy)
+    for person in staff:
+        sought.add(person.name, Kind.CLINICIAN_NAME, Basis.STAFF)
+        sought.add(person.id or "", Kind.IDENTIFIER, Basis.STAFF)
+    return sought
+
+
+class Scan:
+    """The scan of one patient's notes. `replaced` gives each replacement with the text that it replaced."""
+
+    def __init__(
+        self, replaced: Iterable[tuple[str, Replacement]], known: PatientRecord, staff: Sought, language: str
+    ) -> None:
+        self._own, self._staff, self._language = Sought(staff.scheme, staff.policy), staff, language
+        has_birth = known.birth_date and not staff.policy.keeps(Kind.DATE)
+        self._born = PatientRecord("", birth_date=known.birth_date) if has_birth else None
+        for name in known.names:
+            self._own.add(name, Kind.PATIENT_NAME, Basis.KNOWN)
+        for number in (*known.record_numbers, *([] if known.id.isalpha() else [known.id])):
+            self._own.add(number, Kind.IDENTIFIER, Basis.KNOWN)
+        for column, value in known.attributes.items():
+            if kind := next((kind for kind, names in _COLUMNS.items() if re.search(names, plain(column))), None):
+                self._own.add(value, kind, Basis.KNOWN)
+        for text, change in replaced:
+            if not change.kept:
+                self._own.add(text, change.kind, Basis.REPLACED, change.label)
+
+    def hits(self, released: Released, original_meta: Mapping[str, Any]) -> list[Hit]:
+        changes = [change for change in released.replacements if not change.kept]
+        ends = [change.released_end for change in changes]
+        found = []
+        for span, basis in self._found(released.note.text, changes):
+            before = bisect_right(ends, span.start)
+            growth = changes[before - 1].released_end - changes[before - 1].end if before else 0
+            found.append(Hit(Span(span.start - growth, span.end - growth, span.label), basis))
+        for field, value in released.note.meta.items():
+            # A shifted date may well fall on another of the patient's real ones.
+            was_shifted = value != original_meta.get(field)
+            for span, basis in (hit for text in _texts(value) for hit in self._found(text, ())):
+                if not (was_shifted and self._own.scheme.kind_of(span.label) == Kind.DATE):
+                    found.append(Hit(Span(0, 0, span.label), basis, field))
+                    break
+        return found
+
+    def _found(self, text: str, changes: Sequence[Replacement]) -> Iterator[tuple[Span, Basis]]:
+        letters = list(text)
+        for change in changes:
+            letters[change.released_start : change.released_end] = "\0" * (change.released_end - change.released_start)
+        unchanged = "".join(letters)
+        births = list(known_numbers(unchanged, self._born, self._own.scheme)) if self._born else []
+        yield from ((span, Basis.KNOWN) for span in births)
+        tokens = [(start, end) for start, end in tokenize(unchanged) if unchanged[start].isalnum()]
+        words = [fold(unchanged[start:end]) for start, end in tokens]
+        reached = 0
+        for at, word in enumerate(words):
+            stem = word.lstrip("0")[:_STEM]
+            if tokens[at][0] < reached or not (len(stem) < _STEM or stem in self._own.stems or stem in self._staff.stems):
+                continue
+            if hit := self._longest(text, unchanged, tokens[at : at + _MOST_TOKENS], words[at : at + _MOST_TOKENS]):
+                reached = hit[0].end
+                if not any(birth.start < hit[0].end and hit[0].start < birth.end for birth in births):
+                    yield hit
+
+    def _longest(
+        self, text: str, unchanged: str, tokens: Sequence[tuple[int, int]], words: Sequence[str]
+    ) -> tuple[Span, Basis] | None:
+        best, form, start = None, "", tokens[0][0]
+        for at, (word, (begin, end)) in enumerate(zip(words, tokens, strict=True)):
+            if at and not _GAP.fullmatch(unchanged, tokens[at - 1][1], begin):
+                break
+            form = (form + word).lstrip("0")
+            term = self._own.terms.get(form) or self._staff.terms.get(form)
+            if term and self._is_meant(text, tokens[: at + 1], words[: at + 1], *term[::2]):
+                best = Span(start, end, term[1]), term[2]
+        return best
+
+    def _is_meant(
+        self, text: str, tokens: Sequence[tuple[int, int]], words: Sequence[str], kind: Kind, basis: Basis
+    ) -> bool:
+        """Whether these words stand for the identifier here, and not for themselves, as "brown" mostly does."""
+        start, end = tokens[0][0], tokens[-1][1]
+        if not all(map(str.isalpha, words)) or follows_title(text, start):
+            return True
+        if is_eponym(text, start, end) or len("".join(words)) < 3:
+            return False
+        capitals = all(text[begin].isupper() for begin, _ in tokens)
+        if not all(len(word) < 3 or is_ordinary(word, self._language) for word in words):
+            return capitals or basis != Basis.STAFF or len(words) > 1
+        if len(words) > 1:
+            return text[start].isupper() and text[tokens[-1][0]].isupper()
+        is_midway = not _STARTS_SENTENCE.search(text[max(start - 20, 0) : start])
+        return kind in NAME_KINDS and basis != Basis.STAFF and text[start:end].istitle() and is_midway
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(inner)
+    elif value is not None:
+        yield str(value)
