@@ -32,19 +32,36 @@ def summarise_corpus(corpus: Corpus, job: Job | None) -> None:
     corpus.notes_without_patient = notes.filter(patient__external_id=None).count()
 
 
+class LayerSummary:
+    """Takes a layer's entries in the order of their notes. Work that writes them so need not read them back."""
+
+    def __init__(self) -> None:
+        self._fingerprint = hashlib.sha256(b"layer 1")
+        self._labels: Counter[str] = Counter()
+        self._notes = self._suggested = self._uncertain = 0
+        self.last_note_id = 0
+
+    def add(self, entry: Entry) -> None:
+        spans = [(span["start"], span["end"], span["label"]) for span in entry.data]
+        self._fingerprint.update(json.dumps([entry.note_id, spans]).encode())
+        self._labels.update([label for _, _, label in spans])
+        self._notes += 1
+        self._suggested += entry.suggested
+        self._uncertain += entry.picked == Entry.Picked.UNCERTAINTY
+        self.last_note_id = entry.note_id
+
+    def apply_to(self, layer: Layer) -> None:
+        layer.note_count, layer.suggested_count, layer.uncertain_count = self._notes, self._suggested, self._uncertain
+        layer.fingerprint, layer.label_counts = self._fingerprint.hexdigest(), dict(self._labels.most_common())
+
+
 def summarise_layer(layer: Layer, job: Job | None) -> None:
-    fingerprint = hashlib.sha256(b"layer 1")
-    labels: Counter[str] = Counter()
-    layer.note_count = layer.suggested_count = layer.uncertain_count = 0
-    for batch in in_batches(Entry.seen_by(job).filter(layer=layer), by="note_id"):
+    summary = LayerSummary()
+    entries = Entry.seen_by(job).filter(layer=layer).only("note_id", "data", "suggested", "picked")
+    for batch in in_batches(entries, by="note_id"):
         for entry in batch:
-            spans = [(span["start"], span["end"], span["label"]) for span in entry.data]
-            fingerprint.update(_canonical([entry.note_id, spans]))
-            labels.update(label for _, _, label in spans)
-            layer.note_count += 1
-            layer.suggested_count += entry.suggested
-            layer.uncertain_count += entry.picked == Entry.Picked.UNCERTAINTY
-    layer.fingerprint, layer.label_counts = fingerprint.hexdigest(), dict(labels.most_common())
+            summary.add(entry)
+    summary.apply_to(layer)
 
 
 def _canonical(value: Any) -> bytes:

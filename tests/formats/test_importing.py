@@ -7,6 +7,7 @@ from apps.audit.models import Entry as AuditEntry
 from apps.corpora.core.notes import Span
 from apps.corpora.models import Corpus, Layer, Note
 from apps.corpora.reading import read_corpus
+from apps.corpora.summaries import summarise_layer
 from apps.formats.choices import Choices
 from apps.formats.importing import batches, matching, notes, turns
 from apps.formats.models import Turn, Upload
@@ -250,3 +251,12 @@ def test_a_stock_phrase_is_looked_up_once_however_many_notes_consist_of_it(team,
     assert (job["result"]["notes_known"], job["result"]["notes_added"]) == (30, 60)
     assert "New notes with the same text as a note in notes: 60." in job["notices"]
     assert sum(map(len, asked)) == 3  # To choose the corpus, to match, and to report.
+
+
+def test_a_layers_counts_and_fingerprint_are_those_of_its_entries_in_whatever_order_they_came(team):
+    imported(team, jsonl(ward_notes(20)))
+    imported(team, jsonl(replace(one, spans=one.spans[1:]) for one in ward_notes(20)[::-1]))
+    for layer, spans in zip(Layer.objects.all(), (80, 60), strict=True):
+        kept = (layer.note_count, layer.label_counts, layer.fingerprint)
+        summarise_layer(layer, None)
+        assert ((layer.note_count, layer.label_counts, layer.fingerprint), layer.span_count) == (kept, spans)

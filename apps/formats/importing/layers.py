@@ -7,7 +7,7 @@ from apps.base.templatetags.figures import counted
 from apps.corpora.core.notes import Span
 from apps.corpora.models import Corpus, Entry, Layer, Note
 from apps.corpora.storing import new_entry
-from apps.corpora.summaries import summarise_layer
+from apps.corpora.summaries import LayerSummary, summarise_layer
 from apps.formats.importing.conflicts import Conflicts
 from apps.jobs.run import Run
 from apps.jobs.tidying import delete_in_batches
@@ -24,6 +24,9 @@ class LayerImport:
         self._alike = [] if layer else list(corpus.layers.filter(origin=Layer.Origin.IMPORTED))
         self._conflicts = Conflicts()
         self._has_spans = False
+        self._summary = (
+            None if layer else LayerSummary()
+        )  # For as long as the entries come in the order of their notes.
 
     def write(self, annotated: Sequence[Annotated]) -> None:
         """Call it inside `Run.write`."""
@@ -42,7 +45,12 @@ class LayerImport:
                 if stored.get(note.id, spans) != spans:
                     self._conflicts.add(note.external_id)
             annotated = [(note, spans) for note, spans in annotated if note.id not in stored]
-        Entry.objects.bulk_create(new_entry(self._run.job, self.layer, note, spans) for note, spans in annotated)
+        entries = [new_entry(self._run.job, self.layer, note, spans) for note, spans in annotated]
+        for entry in Entry.objects.bulk_create(entries):
+            if self._summary and entry.note_id > self._summary.last_note_id:
+                self._summary.add(entry)
+            else:
+                self._summary = None
         self.entry_count += len(annotated)
         self.span_count += sum(len(spans) for _, spans in annotated)
 
@@ -62,7 +70,10 @@ class LayerImport:
             self.layer, self.entry_count, self.span_count = self._alike[0], 0, 0
         if not self.entry_count:
             return f"The layer “{self.layer.name}” already has these spans."
-        summarise_layer(self.layer, self._run.job)
+        if self._summary:
+            self._summary.apply_to(self.layer)
+        else:
+            summarise_layer(self.layer, self._run.job)
         where = "went into the new layer" if self._is_new else "joined the layer"
         return f"{counted(self.span_count, 'span')} {where} “{self.layer.name}”."
 

@@ -15,7 +15,7 @@ from apps.formats.choices import Choices, without_flags
 from apps.formats.core.reading import ReadReport, read_notes
 from apps.formats.core.scratch import scratch
 from apps.formats.importing import matching
-from apps.formats.importing.batches import batches
+from apps.formats.importing.batches import batches, rare_collections
 from apps.formats.importing.conflicts import Conflicts
 from apps.formats.importing.labels import LabelMapper
 from apps.formats.importing.layers import LayerImport, unused_name
@@ -33,7 +33,8 @@ _SUMMARY = ["note_count", "patient_count", "notes_without_patient", "meta_fields
 
 
 def import_notes(run: Run, upload: Upload, choices: Choices) -> None:
-    _NoteImport(run, upload, choices).carry_out()
+    with rare_collections():
+        _NoteImport(run, upload, choices).carry_out()
 
 
 class _NoteImport:
