@@ -17,7 +17,7 @@ _ACTS = re.compile(
     r"|returns|declines|declined|understands|called|asked|wants|told|came|comes|(?:was|is) (?:seen|admitted|here))\b"
 )
 # An article or a size comes before a device that is named for someone, and not before a person.
-_A_THING = re.compile(r"(?:\b(?:[Aa]n?|[Tt]he|another|two|French|blade|gauge|mm|St\.)|(?:#|size )\d{1,2}) $")
+_A_THING = re.compile(r"(?:\b(?:[Aa]n?|[Tt]he|another|two|French|blade|gauge|mm|St\.|San|Santa)|(?:#|size )\d{1,2}) $")
 _CALLED = re.compile(r"\.(?:,| \(| who\b| was\b| is\b)")
 _RECORD_AFTER = re.compile(r"\.?[\s,(|-]{0,30}(?i:MRN|MR ?#|DOB|D\.O\.B|date of birth|medical record)\b")
 _CONTACTED = re.compile(
@@ -52,7 +52,7 @@ def _may_begin_name(text: str, word: Word) -> bool:
     if word.is_initial:
         return text.startswith(".", word.end)
     # A sentence may start with any word, and many are somebody's name: "See Ana Ruiz", "Son Joaquim".
-    is_verb = known.folded.endswith("ed") and not known.listed
+    is_verb = known.folded.endswith("ed") and known.first is None and (known.last or 0) < 0.005
     return (
         may_be_name(word)
         and not is_verb
