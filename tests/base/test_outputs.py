@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from apps.base.core.errors import InputError
@@ -39,3 +41,11 @@ def test_a_damaged_site_key_is_refused_and_not_replaced(tmp_path):
     (tmp_path / "keys" / "audit.key").write_text("clinsynth-site-key-1:abc")
     with pytest.raises(InputError, match="damaged"):
         site_key(tmp_path, "audit")
+
+
+def test_output_that_the_shell_appends_to_a_file_keeps_what_was_there(tmp_path):
+    log = tmp_path / "all.jsonl"
+    log.write_text("earlier\n")
+    with log.open("a") as opened, atomic_file(Path(f"/dev/fd/{opened.fileno()}")) as staged:
+        staged.write_text("later\n")
+    assert log.read_text() == "earlier\nlater\n"

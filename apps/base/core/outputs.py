@@ -18,8 +18,8 @@ def atomic_file(target: Path) -> Iterator[Path]:
     with _staging(target) as staged:
         staged.touch(mode=0o600)
         yield staged
-        if target.exists() and not target.is_file():  # A pipe or a device such as /dev/stdout must stay what it is.
-            with staged.open("rb") as source, target.open("wb") as sink:
+        if _is_stream(target):
+            with staged.open("rb") as source, target.open("ab") as sink:
                 shutil.copyfileobj(source, sink)
         else:
             staged.replace(target.resolve())
@@ -44,11 +44,16 @@ def atomic_folder(target: Path, *, replaces: str | None = None) -> Iterator[Path
         staged.rename(target)
 
 
+def _is_stream(target: Path) -> bool:
+    """A pipe, a device or an open descriptor: written to and never replaced, even if it leads to an ordinary file."""
+    descriptor = str(target) in ("/dev/stdout", "/dev/stderr") or target.parent == Path("/dev/fd")
+    return descriptor or (target.exists() and not (target.is_file() or target.is_dir()))
+
+
 @contextmanager
 def _staging(target: Path) -> Iterator[Path]:
     """A path on the target's file system, in a folder that is removed afterwards along with any parents it needed."""
-    special = target.exists() and not (target.is_file() or target.is_dir())
-    parent = Path(tempfile.gettempdir()) if special else target.resolve().parent
+    parent = Path(tempfile.gettempdir()) if _is_stream(target) else target.resolve().parent
     missing = [folder for folder in (parent, *parent.parents) if not folder.exists()]
     try:
         parent.mkdir(parents=True, exist_ok=True)
