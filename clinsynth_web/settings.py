@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "apps.formats",
     "apps.taggers",
     "apps.annotation",
+    "apps.lab",
     "apps.releases",
     "apps.demo",
     "clinsynth_web",

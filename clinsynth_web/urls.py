@@ -5,7 +5,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from clinsynth_web.health import healthz
 
 # Each has `urls.urlpatterns` for its pages, and `api.urlpatterns` for its part of the API.
-APPS = ["accounts", "projects", "jobs", "corpora", "formats", "taggers", "annotation", "releases"]
+APPS = ["accounts", "projects", "jobs", "corpora", "formats", "taggers", "annotation", "lab", "releases"]
 
 api = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),

@@ -1,7 +1,8 @@
 from django.db.models import QuerySet
 
+from apps.corpora.access import layers_for
 from apps.projects.access import OVERSEERS, Access
-from apps.taggers.models import Evaluation, Tagger
+from apps.taggers.models import Evaluation, Tagger, Tagging
 
 
 def taggers_for(access: Access) -> QuerySet[Tagger]:
@@ -12,3 +13,7 @@ def taggers_for(access: Access) -> QuerySet[Tagger]:
 def evaluations_for(access: Access) -> QuerySet[Evaluation]:
     access.require(OVERSEERS)
     return access.project.evaluations.select_related("tagger", "gold__corpus", "provenance")
+
+
+def taggings_for(access: Access) -> QuerySet[Tagging]:
+    return Tagging.objects.filter(layer__in=layers_for(access)).select_related("layer__corpus__project", "provenance")

@@ -11,8 +11,9 @@ from apps.corpora.access import corpora_for, reference_layers_for
 from apps.corpora.serializers import ProvenanceSerializer
 from apps.jobs.api import JobSerializer, accepted
 from apps.projects.api_base import ProjectAPIView, ProjectRow
-from apps.taggers import services
+from apps.taggers import engine_api, rule_api, services
 from apps.taggers.access import evaluations_for, taggers_for
+from apps.taggers.engine_api import TaggerView
 from apps.taggers.models import Evaluation, Tagger
 
 
@@ -22,8 +23,17 @@ class TaggerSerializer(serializers.ModelSerializer[Tagger]):
     class Meta:
         model = Tagger
         fields = [
-            *("id", "name", "engine", "note_count", "patient_count", "span_count", "curve"),
-            *("staleness", "provenance", "fingerprint", "created_at"),
+            *("id", "name", "engine", "settings", "origin", "trained_elsewhere", "notices"),
+            *(
+                "note_count",
+                "patient_count",
+                "span_count",
+                "curve",
+                "staleness",
+                "provenance",
+                "fingerprint",
+                "created_at",
+            ),
         ]
 
 
@@ -40,8 +50,12 @@ class EvaluationSerializer(serializers.ModelSerializer[Evaluation]):
 
 
 class TrainingSerializer(serializers.Serializer[Any]):
-    layers = serializers.ListField(child=ProjectRow(reference_layers_for), min_length=1)
+    layers = serializers.ListField(child=ProjectRow(reference_layers_for), default=list)
     engine = serializers.ChoiceField(list(services.TRAINABLE), default="crf")
+    settings = serializers.DictField(
+        default=dict,
+        help_text="As `engines/` lists them. A `transformer` with `epochs` 0 is a ready classifier: no layers needed.",
+    )
     name = serializers.CharField(max_length=200, default="", allow_blank=True)
 
 
@@ -58,16 +72,10 @@ class NewEvaluationSerializer(TaggerChoiceSerializer):
     gold = ProjectRow(reference_layers_for, help_text="The layer to score against.")
 
 
-class TaggerView(ProjectAPIView[Tagger]):
-    serializer_class = TaggerSerializer
-    lookup_url_kwarg = "tagger_id"
-
-    def rows(self) -> QuerySet[Tagger]:
-        return taggers_for(self.access)
-
-
 class Taggers(TaggerView, generics.ListAPIView[Tagger]):
     """The trained taggers, newest first."""
+
+    serializer_class = TaggerSerializer
 
     @extend_schema(request=TrainingSerializer, responses={202: JobSerializer})
     def post(self, request: Request, **_: Any) -> Response:
@@ -78,6 +86,8 @@ class Taggers(TaggerView, generics.ListAPIView[Tagger]):
 
 class TaggerDetail(TaggerView, generics.RetrieveDestroyAPIView[Tagger]):
     """One tagger. Deleting it deletes its evaluations, and is refused if a release was made with it."""
+
+    serializer_class = TaggerSerializer
 
     def perform_destroy(self, instance: Tagger) -> None:
         services.delete_tagger(actor=self.access.user, tagger=instance)
@@ -117,6 +127,8 @@ in_project = [
     path("taggers/<uuid:tagger_id>/", TaggerDetail.as_view(), name="tagger"),
     path("evaluations/", Evaluations.as_view(), name="evaluations"),
     path("evaluations/<uuid:evaluation_id>/", EvaluationDetail.as_view(), name="evaluation"),
+    *engine_api.in_project,
+    *rule_api.in_project,
 ]
 
 urlpatterns = [path("projects/<uuid:project_id>/", include(in_project))]

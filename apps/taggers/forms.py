@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 
 from apps.corpora.access import corpora_for, reference_layers_for
-from apps.corpora.forms import CorpusField, LayerField, LayersField
+from apps.corpora.core.kinds import Kind
+from apps.corpora.forms import CorpusField, LayerField
 from apps.projects.access import Access
 from apps.taggers.access import taggers_for
 from apps.taggers.models import RULES_NAME, Tagger
-from apps.taggers.services import TRAINABLE
 
 
 class TaggerField(forms.ModelChoiceField[Tagger]):
@@ -21,6 +21,12 @@ class TaggerField(forms.ModelChoiceField[Tagger]):
         return obj.name
 
 
+class BudgetSlider(forms.NumberInput):
+    """A number, and a slider over the curve of the tagger that the same form's `tagger` or `spans` names."""
+
+    template_name = "taggers/budget_slider.html"
+
+
 class BudgetField(forms.FloatField):
     """Typed as a percentage, and given as a share."""
 
@@ -28,10 +34,11 @@ class BudgetField(forms.FloatField):
         super().__init__(
             label="Leak budget (%)",
             required=False,
+            widget=BudgetSlider,
             min_value=0.001,
             max_value=100,
-            help_text="Optional. The tagger also tags what it is unsure of, until no more than this share of "
-            "identifiers leaked in its training. That costs some harmless words.",
+            help_text="Optional. The tagger also tags what it is unsure of, until the upper bound of its leak rate is "
+            "within this share of identifiers. That costs some harmless words.",
         )
 
     def clean(self, value: Any) -> float | None:
@@ -39,23 +46,15 @@ class BudgetField(forms.FloatField):
         return None if percentage is None else float(round(percentage / 100, 10))
 
 
-class TrainingForm(forms.Form):
-    engine = forms.ChoiceField(
-        choices={name: f"{engine.title}. {engine.description}" for name, engine in TRAINABLE.items()},
-        initial="crf",
-        widget=forms.RadioSelect,
-    )
-    name = forms.CharField(max_length=200, required=False, help_text="Optional. By default, the engine and the corpus.")
+class BudgetForm(forms.Form):
+    """What the slider asks about."""
+
+    max_leak_rate = BudgetField()
+    kinds = forms.TypedMultipleChoiceField(choices=[(kind, kind) for kind in Kind], coerce=Kind, required=False)
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["layers"] = LayersField(
-            reference_layers_for(access),
-            label="Learn from",
-            help_text="Leave some patients out, so that you can evaluate on notes that the tagger has never seen.",
-            error_messages={"required": "Choose at least one layer."},
-        )
-        self.order_fields(["layers"])
+        self.fields["tagger"] = TaggerField(access)
 
 
 class EvaluationForm(forms.Form):

@@ -15,7 +15,7 @@ from apps.taggers.core import store
 from apps.taggers.core.model_archive import unpack
 from apps.taggers.core.processes import WORKER_DIED, run_tasks
 from apps.taggers.models import Tagger
-from apps.taggers.training import model_folder, new_draft
+from apps.taggers.training import facts_of, model_folder, new_draft
 
 _UNUSABLE = "This model does not run: it is damaged, or too large for the server's memory."
 
@@ -40,7 +40,7 @@ def import_draft(run: Run, *, name: str) -> Tagger:
             f"This model reads {LANGUAGES[facts['language']]}, and this project's notes are in {LANGUAGES[language]}."
         )
     notices, scheme = found["notices"], scheme_of(run.project)
-    if foreign := [label for label in found["labels"] if label not in scheme.kinds]:
+    if foreign := [label for label in facts["labels"] if label not in scheme.kinds]:
         notices.append(
             f"The model has labels that this project lacks: {', '.join(foreign[:30])}. A release replaces their spans "
             "by kind, but strict scores count them as wrong."
@@ -62,8 +62,7 @@ def _inspect(folder: Path, progress: Progress) -> dict[str, Any]:
     except Exception:  # Whatever a library makes of files that only look like a model.
         raise InputError(_UNUSABLE) from None
     return {
-        "facts": {"engine": tagger.engine, "engine_version": tagger.version, "language": tagger.language},
-        "labels": list(tagger.scheme.kinds),
+        "facts": facts_of(tagger),
         "curve": tagger.curve.as_dict() if tagger.curve else None,
         "notices": list(tagger.notices),
     }

@@ -10,7 +10,9 @@ from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.corpora.core.coverage import covered
 from apps.corpora.core.notes import Span
+from apps.corpora.models import Provenance
 from apps.corpora.schemes import scheme_of
+from apps.projects.access import OVERSEERS, Access
 from apps.projects.models import Project
 from apps.taggers.core import engines
 from apps.taggers.core.site_rules import SiteRules
@@ -36,6 +38,21 @@ def rule_set_of(project: Project) -> RuleSet:
     empty = SiteRules()
     defaults = {"data": empty.as_dict(), "fingerprint": empty.fingerprint}
     return RuleSet.objects.get_or_create(project=project, defaults=defaults)[0]
+
+
+def site_rules_used(provenance: Provenance) -> str:
+    """The fingerprint of the site rules that a result was made with, if there were any."""
+    used = (one["fingerprint"] for one in provenance.inputs if one["model"] == RuleSet._meta.label)
+    return next((fingerprint for fingerprint in used if fingerprint != SiteRules().fingerprint), "")
+
+
+def read_rule_set(access: Access) -> RuleSet:
+    """Its terms may be people's names, so reading them is recorded."""
+    access.require(OVERSEERS)
+    row = rule_set_of(access.project)
+    if row.changed_at:
+        READ.record(actor=access.user, project=access.project, target=row)
+    return row
 
 
 @transaction.atomic

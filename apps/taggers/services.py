@@ -20,8 +20,8 @@ from apps.jobs.models import UNFINISHED, Job
 from apps.jobs.services import start_job
 from apps.projects.models import Project
 from apps.taggers.budgets import curve_of
+from apps.taggers.confined import MODEL, checked
 from apps.taggers.core.engines import ENGINES
-from apps.taggers.engine_settings import MODEL, checked
 from apps.taggers.importing import upload_of
 from apps.taggers.models import Tagger, name_of
 from apps.taggers.training import is_ready_made

@@ -14,9 +14,9 @@ from apps.corpora.models import Layer, Note, Provenance
 from apps.corpora.reading import notes_seen_by, read_corpus
 from apps.corpora.schemes import scheme_of
 from apps.jobs.run import Run
+from apps.taggers.confined import checked, located
 from apps.taggers.core import engines, store
 from apps.taggers.core.pending import call
-from apps.taggers.engine_settings import checked, located
 from apps.taggers.models import TRAINING_VERSION, Tagger, TrainingSet
 from apps.taggers.rule_sets import rule_set_of
 
@@ -53,7 +53,7 @@ def train_draft(
         language=project.language,
         scheme=scheme_of(project),
         progress=run.progress,
-        settings=located(values),
+        settings=located(engine, values),
         site=rule_set.rules if rule_set else None,
     )
     ready = is_ready_made(engine, values)
@@ -96,6 +96,15 @@ def combine_draft(run: Run, *, members: Sequence[Tagger | None], combine: str, n
     )
 
 
+def facts_of(made: engines.Tagger) -> dict[str, Any]:
+    return {
+        "engine": made.engine,
+        "engine_version": made.version,
+        "language": made.language,
+        "labels": list(made.scheme.kinds),
+    }
+
+
 def model_folder(run: Run) -> Path:
     return run.job.attempt_folder / "model"
 
@@ -111,7 +120,7 @@ def store_draft(
 ) -> Tagger:
     run.progress("Saving the tagger")
     store.save(made, model_folder(run))  # Before the transaction: a large model would hold the database too long.
-    facts = {"engine": made.engine, "engine_version": made.version, "language": made.language}
+    facts = facts_of(made)
     curve = made.curve.as_dict() if made.curve else None
     with run.write():
         tagger = new_draft(

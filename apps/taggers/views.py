@@ -1,11 +1,12 @@
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.base.forms import posted, refusals_on
@@ -16,14 +17,25 @@ from apps.corpora.schemes import labels_of
 from apps.jobs.models import Job
 from apps.projects.access import MANAGERS, OVERSEERS, Access, project_view
 from apps.taggers import charts, services
-from apps.taggers.access import evaluations_for, taggers_for
-from apps.taggers.forms import EvaluationForm, TaggingForm, TrainingForm
+from apps.taggers.access import evaluations_for, taggers_for, taggings_for
+from apps.taggers.budgets import outlook
+from apps.taggers.confined import described, model_folders
+from apps.taggers.core.model_archive import HOLDS_WORDS
+from apps.taggers.downloads import send_model
+from apps.taggers.engine_forms import CombiningForm, ImportForm, ReadyForm, TrainingForm
+from apps.taggers.forms import BudgetForm, EvaluationForm, TaggingForm
+from apps.taggers.known import used_known_people
 from apps.taggers.models import Evaluation
+from apps.taggers.rule_sets import site_rules_used
 
 
 @project_view(get=OVERSEERS)
 def tagger_list(request: HttpRequest, access: Access) -> HttpResponse:
-    context = {"taggers": taggers_for(access), "evaluations": evaluations_for(access)[:50]}
+    context = {
+        "taggers": taggers_for(access),
+        "evaluations": evaluations_for(access)[:50],
+        "taggings": taggings_for(access)[:20],
+    }
     return render(request, "taggers/list.html", context)
 
 
@@ -31,7 +43,7 @@ def _launch(request: HttpRequest, form: forms.Form, start: Callable[..., Job], p
     if form.is_valid():
         with refusals_on(form):
             return redirect(start(**form.cleaned_data))
-    return render(request, page, {"form": form, "ready": ready})
+    return render(request, page, {"form": form, "ready": ready, "model_folders": model_folders})
 
 
 @project_view(get=MANAGERS, post=MANAGERS)
@@ -39,6 +51,47 @@ def train(request: HttpRequest, access: Access) -> HttpResponse:
     start = partial(services.start_training, actor=access.user, project=access.project)
     form = TrainingForm(access, posted(request))
     return _launch(request, form, start, "taggers/train.html", reference_layers_for(access).exists())
+
+
+@project_view(get=MANAGERS, post=MANAGERS)
+def add_ready(request: HttpRequest, access: Access) -> HttpResponse:
+    start = partial(services.start_training, actor=access.user, project=access.project)
+    return _launch(request, ReadyForm(access, posted(request)), start, "taggers/ready.html", True)
+
+
+@project_view(get=MANAGERS, post=MANAGERS)
+def combine(request: HttpRequest, access: Access) -> HttpResponse:
+    start = partial(services.start_combining, actor=access.user, project=access.project)
+    form = CombiningForm(access, posted(request))
+    return _launch(request, form, start, "taggers/combine.html", taggers_for(access).exists())
+
+
+@project_view(get=MANAGERS, post=MANAGERS)
+def import_model(request: HttpRequest, access: Access) -> HttpResponse:
+    start = partial(services.start_import, actor=access.user, project=access.project)
+    return _launch(request, ImportForm(posted(request), request.FILES or None), start, "taggers/import.html", True)
+
+
+@project_view(get=MANAGERS, post=MANAGERS)
+def export_model(request: HttpRequest, access: Access, tagger_id: UUID) -> HttpResponseBase:
+    tagger = get_object_or_404(taggers_for(access), id=tagger_id)
+    if request.method == "POST":
+        return send_model(access, tagger)
+    return render(request, "taggers/export.html", {"tagger": tagger, "warning": HOLDS_WORDS})
+
+
+@project_view(get=OVERSEERS)
+def budget(request: HttpRequest, access: Access) -> HttpResponse:
+    """What the slider shows."""
+    form = BudgetForm(access, request.GET)
+    if not form.is_valid() and form.errors.keys() != {"max_leak_rate"}:
+        return JsonResponse(form.errors, status=400)
+    given = form.cleaned_data
+    found = outlook(given["tagger"], given.get("max_leak_rate"), given["kinds"] or None)
+    if form.errors:
+        found = replace(found, kept=False, point=None, explanation="A leak budget is from 0.001% to 100%.")
+    chart = charts.leak_curve(found.points, found.point, given.get("max_leak_rate")) if found.points else None
+    return JsonResponse(asdict(found) | {"chart": chart})
 
 
 @project_view(get=MANAGERS, post=MANAGERS)
@@ -64,7 +117,9 @@ def tagger_page(request: HttpRequest, access: Access, tagger_id: UUID) -> HttpRe
         "training_sets": tagger.training_sets.select_related("layer__corpus"),
         "evaluations": evaluations_for(access).filter(tagger=tagger),
         "curve": curve,
-        "chart": charts.leak_curve(curve.points) if curve else None,
+        "no_curve": "" if curve else outlook(tagger, None).explanation,
+        "form": BudgetForm(access),
+        "settings": described(tagger.engine, tagger.settings),
     }
     return render(request, "taggers/tagger.html", context)
 
@@ -87,6 +142,8 @@ def evaluation_page(request: HttpRequest, access: Access, evaluation_id: UUID) -
         "scores": evaluation.scores,
         "by_label": by_label,
         "leaks": leaks,
+        "used_known_people": used_known_people(evaluation.provenance),
+        "site_rules": site_rules_used(evaluation.provenance),
         "labels": labels_of(access.project),
     }
     return render(request, "taggers/evaluation.html", context)

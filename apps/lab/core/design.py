@@ -46,7 +46,7 @@ class Trial:
 
 
 def cross_validation(items: Sequence[Item], folds: int) -> list[Split]:
-    """Every note is tested once, by a tagger that saw neither its patient nor its text. Few patients give fewer folds."""
+    """Each note is tested once, by a tagger that saw neither its patient nor its text. Few patients, fewer folds."""
     # A stub with no spans, such as "See scanned document", would tie all its patients into one fold. So its copies
     # may lie in different folds, and are left out of the training of each fold that tests one.
     keys = [[("patient", item.patient), *([("text", item.text)] if item.has_spans else [])] for item in items]
