@@ -21,8 +21,20 @@ _LONGEST_SHIFT_WEEKS = 52
 class Doubt(StrEnum):
     """Why a replacement deserves a reviewer's look. The values are stored."""
 
-    UNPARSED = "unparsed"  # Not readable as its kind, so replaced by shape.
-    PUBLIC_DATE = "public_date"  # Perhaps a public date, or no date: moved apart from the patient's shift.
+    UNPARSED = "unparsed"
+    PUBLIC_DATE = "public_date"
+    ORDINARY_WORD = "ordinary_word"
+
+    @property
+    def caption(self) -> str:
+        return _CAPTIONS[self]
+
+
+_CAPTIONS = {
+    Doubt.UNPARSED: "This could not be read whole as a date, and was replaced all the same.",
+    Doubt.PUBLIC_DATE: "This may be a public date, or no date at all, so it was moved apart from the patient's shift.",
+    Doubt.ORDINARY_WORD: "The tagger was unsure of this everyday word, which may be no identifier at all.",
+}
 
 
 class Mention(NamedTuple):

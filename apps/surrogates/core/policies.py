@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from apps.base.core.errors import InputError
 from apps.corpora.core.kinds import Kind
@@ -13,6 +13,35 @@ from apps.corpora.core.kinds import Kind
 POLICY_VERSION = 1
 DATE_ORDERS = ("auto", "day-first", "month-first")
 GENERALISABLE = frozenset({Kind.DATE, Kind.AGE, Kind.POSTAL_CODE})
+MOST_AGE_JITTER = 5
+_USUAL_AGE_JITTER = 2
+
+
+class Repeats(NamedTuple):
+    """A way to replace a name or number that a patient's notes give more than once."""
+
+    title: str
+    description: str
+    cost: str
+
+
+REPEATS = {
+    "consistent": Repeats(
+        "Consistent",
+        "A person or number has one surrogate in all of a patient's notes.",
+        "The notes read right, but a missed mention is the one name that differs from the rest, and stands out.",
+    ),
+    "random": Repeats(
+        "Random",
+        "Every mention of a person or number gets a new surrogate.",
+        "Nobody can be followed through the notes, and a name that is missed twice is the only one that recurs.",
+    ),
+    "markov": Repeats(
+        "Markov",
+        "At each mention, the toss of a coin keeps the last surrogate or draws a new one.",
+        "A missed name hides among others that come once or a few times, but one person reads as several.",
+    ),
+}
 
 
 class Action(StrEnum):
@@ -28,7 +57,8 @@ class Policy:
     """An action for every kind.
 
     `fold_ages` turns ages over 89 into "90+" even where ages are kept. `random_ids` draws released ids at random
-    instead of deriving them from the key.
+    instead of deriving them from the key. `repeats` is one of `REPEATS`. `age_jitter` is the most years by which an
+    adult's age and birth date move together.
     """
 
     name: str
@@ -38,6 +68,8 @@ class Policy:
     fold_ages: bool = True
     random_ids: bool = False
     date_order: str = "auto"
+    repeats: str = "consistent"
+    age_jitter: int = 0
 
     def __post_init__(self) -> None:
         if missing := [kind for kind in Kind if kind not in self.actions]:
@@ -47,6 +79,34 @@ class Policy:
                 raise InputError(f"{kind} cannot be generalised; only {', '.join(sorted(GENERALISABLE))} can")
         if self.date_order not in DATE_ORDERS:
             raise InputError(f'"date_order" must be one of {", ".join(DATE_ORDERS)}')
+        if self.repeats not in REPEATS:
+            raise InputError(f'"repeats" must be one of {", ".join(REPEATS)}')
+        if not 0 <= self.age_jitter <= MOST_AGE_JITTER:
+            raise InputError(f'"age_jitter" must be from 0 to {MOST_AGE_JITTER} years')
+        if self.age_jitter and self.actions[Kind.AGE] in (Action.PLACEHOLDER, Action.MASK):
+            raise InputError("ages that are hidden cannot be jittered; keep them, or set the jitter to 0")
+        if self.jitter_years and self.actions[Kind.DATE] in (Action.KEEP, Action.GENERALISE):
+            raise InputError("a real year of birth would undo the jitter of ages; replace dates, or keep ages as they are")
+
+    @property
+    def jitter_years(self) -> int:
+        """`age_jitter`, or a usual one where the policy asks for surrogate ages and names none."""
+        return self.age_jitter or (_USUAL_AGE_JITTER if self.actions[Kind.AGE] == Action.SURROGATE else 0)
+
+    @property
+    def replaced_kinds(self) -> list[Kind]:
+        """The kinds that a leak budget must cover."""
+        return [kind for kind in Kind if not self.keeps(kind)]
+
+    @property
+    def changes_every_age(self) -> bool:
+        """Whether ages under 90 need tagging."""
+        return self.actions[Kind.AGE] not in (Action.KEEP, Action.GENERALISE) or bool(self.age_jitter)
+
+    @property
+    def changes_bare_years(self) -> bool:
+        """Whether a year that stands alone needs tagging."""
+        return self.actions[Kind.DATE] not in (Action.KEEP, Action.GENERALISE)
 
     def keeps(self, kind: Kind) -> bool:
         """Whether this kind is left in the text on purpose.
@@ -54,7 +114,7 @@ class Policy:
         An age over 89, or a name inside a relative's span, is replaced even so: to judge one span, as a count of
         leaks must, ask `rewriting.kept_on_purpose`.
         """
-        return self.actions[kind] == Action.KEEP
+        return self.actions[kind] == Action.KEEP and not (self.age_jitter and kind == Kind.AGE)
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -78,14 +138,20 @@ class Policy:
         settings = {"name": "custom", "title": "Custom", "description": f"A custom policy based on {base.title}."}
         for name, wanted in _SETTINGS.items():
             if name in fields:
-                if not isinstance(fields[name], wanted):
-                    raise InputError(f'"{name}" must be {"true or false" if wanted is bool else "text"}')
+                if type(fields[name]) is not wanted:
+                    raise InputError(f'"{name}" must be {_EXPECTED[wanted]}')
                 settings[name] = fields[name]
         changes: dict[str, Any] = {**settings, "actions": {**base.actions, **_read_actions(fields.get("actions", {}))}}
         return replace(base, **changes)
 
 
-_SETTINGS = {"name": str, "title": str, "description": str, "fold_ages": bool, "random_ids": bool, "date_order": str}
+_SETTINGS: dict[str, type] = {
+    **dict.fromkeys(("name", "title", "description"), str),
+    **dict.fromkeys(("fold_ages", "random_ids"), bool),
+    **dict.fromkeys(("date_order", "repeats"), str),
+    "age_jitter": int,
+}
+_EXPECTED: dict[type, str] = {str: "text", bool: "true or false", int: "a whole number"}
 
 
 def _read_actions(given: object) -> dict[Kind, Action]:

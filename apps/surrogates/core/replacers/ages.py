@@ -16,7 +16,7 @@ _AGE = re.compile(r"(?<!\d)(\d{1,3})(?!\d)([.,]\d\d?(?!\d))?(\+|['’]?s\b)?")
 # Not before a slash, or the "h/o" in "93 h/o CHF" would be hours.
 _UNIT = re.compile(rf"[ -]?({WORD.pattern})\b(?!/)")
 # A year or two matters clinically in the young, and must not carry anybody past 89.
-_JITTERED = range(21, 88)
+_JITTERED = range(21, FOLDED_AGE)
 
 
 class Ages:
@@ -27,14 +27,13 @@ class Ages:
 
     @cached_property
     def jitter(self) -> int:
-        if self._patient.policy.actions[Kind.AGE] != Action.SURROGATE:
-            return 0
-        return self._patient.draw("age").choice((-2, -1, 1, 2))
+        most = self._patient.policy.jitter_years
+        return self._patient.draw("age").choice([*range(-most, 0), *range(1, most + 1)]) if most else 0
 
     def released(self, age: int) -> int:
         if age >= FOLDED_AGE:
             return FOLDED_AGE if self._folds else age
-        return age + self.jitter if age in _JITTERED else age
+        return min(max(age + self.jitter, _JITTERED[0]), _JITTERED[-1]) if age in _JITTERED else age
 
     @cached_property
     def oldest(self) -> int:
@@ -61,7 +60,7 @@ class Ages:
     @cached_property
     def _folds(self) -> bool:
         policy = self._patient.policy
-        return policy.fold_ages or not policy.keeps(Kind.AGE)
+        return policy.fold_ages or policy.actions[Kind.AGE] != Action.KEEP
 
     def _in_years(self, text: str, after: str) -> Iterator[re.Match[str]]:
         for found in _AGE.finditer(text):
