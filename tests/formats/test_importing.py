@@ -10,6 +10,7 @@ from apps.corpora.reading import read_corpus
 from apps.corpora.summaries import summarise_layer
 from apps.formats.choices import Choices
 from apps.formats.importing import batches, matching, notes, turns
+from apps.formats.importing.labels import LabelMapper
 from apps.formats.models import Turn, Upload
 from apps.formats.services import import_file
 from apps.jobs.models import Job
@@ -260,3 +261,12 @@ def test_a_layers_counts_and_fingerprint_are_those_of_its_entries_in_whatever_or
         kept = (layer.note_count, layer.label_counts, layer.fingerprint)
         summarise_layer(layer, None)
         assert ((layer.note_count, layer.label_counts, layer.fingerprint), layer.span_count) == (kept, spans)
+
+
+@pytest.mark.parametrize(
+    ("label", "to"),
+    [("LOCATION_CITY", "CITY"), ("name/doctor", "DOCTOR"), ("Patient name", "PATIENT"), ("DRUG_NAME", None)],
+)
+def test_a_labels_kind_is_found_however_its_words_are_joined(team, label, to):
+    destination = LabelMapper(team.project, {}).destination(label)
+    assert (destination.to, destination.how) == ((to, "same_kind") if to else (label, "added"))

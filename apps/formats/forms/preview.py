@@ -11,6 +11,7 @@ from apps.corpora.schemes import labels_of
 from apps.formats.choices import NEW, Choices
 from apps.formats.core.reading import TITLES
 from apps.formats.importing.labels import How, LabelMapper
+from apps.formats.importing.layers import unused_name
 from apps.formats.importing.matching import imported_corpora, imported_layers
 from apps.formats.importing.notes import LAYER_NAME
 from apps.formats.models import Holds, Upload
@@ -164,14 +165,16 @@ class PreviewForm(forms.Form):
             options = [_guess(by, choices.match_by), ("id", "Their id"), ("text", "Their text")]
             self._select("target", "match_by", "Recognise stored notes by", options, choices.match_by)
         else:
-            self._add_name("name", "Name of the corpus", default_name(self._upload))
+            taken = imported_corpora(project).values_list("name", flat=True)
+            self._add_name("name", "Name of the corpus", unused_name(default_name(self._upload), list(taken)))
         if self._preview.survey.annotated or self._preview.report.annotated:
             layers = imported_layers(project).filter(corpus=corpus) if corpus else ()
             if layers:
                 options = [("", "A new layer"), *((str(layer.id), layer.name) for layer in layers)]
                 self._select("target", "layer", "Put the spans in", options, choices.layer)
             if not self._preview.target.layer:
-                self._add_name("layer_name", "Name of the layer", LAYER_NAME)
+                names = [layer.name for layer in corpus.layers.all()] if corpus else []
+                self._add_name("layer_name", "Name of the layer", unused_name(LAYER_NAME, names))
 
     def _add_name(self, name: str, title: str, default: str) -> None:
         widget = forms.TextInput({"placeholder": default, "hx-preserve": True})

@@ -26,7 +26,7 @@ def batches(items: Iterable[Item], size: Callable[[Item], int] = lambda _: 0) ->
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """A batch is thousands of small objects with no cycles, which the collector would otherwise walk again and again."""
+    """A batch is thousands of small objects with no cycles, which the collector would walk again and again."""
     thresholds = gc.get_threshold()
     gc.set_threshold(max(thresholds[0], 50_000), *thresholds[1:])
     try:

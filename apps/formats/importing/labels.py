@@ -1,5 +1,6 @@
 """Where each of a file's labels goes in the project's scheme."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from apps.projects.models import Project
 _LISTED = 30
 # Where a scheme has several labels of a kind, a label of another name is more likely the catch-all than, say, SSN.
 _CATCH_ALLS = ("ID", "IDNUM", "OTHER_ID")
+_CATEGORY = re.compile("^(NAME|LOCATION|CONTACT|ID)_")  # Schemes that follow i2b2 write its category before the type.
 
 
 class How(StrEnum):
@@ -99,15 +101,20 @@ class LabelMapper:
                 return self._addition(to, label)
         if own := scheme.find(_tidy(label)):
             return Destination(own, How.SAME_NAME, scheme.kinds[own])
-        kind = scheme.kind_of(label)
+        kind = self._kind_of(label)
         alike = [own for own, own_kind in scheme.kinds.items() if own_kind == kind != Kind.OTHER]
         if alike:
             return Destination(next((own for own in alike if own in _CATCH_ALLS), alike[0]), How.SAME_KIND, kind)
         return self._addition(label, label)
 
+    def _kind_of(self, label: str) -> Kind:
+        words = re.sub(r"[\W_]+", "_", label.upper())
+        kinds = map(self._scheme.kind_of, (label, words, _CATEGORY.sub("", words)))
+        return next((kind for kind in kinds if kind != Kind.OTHER), Kind.OTHER)
+
     def _addition(self, name: str, label: str) -> Destination:
-        name, kind = _tidy(name), self._scheme.kind_of(name)
-        kind = self._scheme.kind_of(label) if kind == Kind.OTHER else kind
+        name, kind = _tidy(name), self._kind_of(name)
+        kind = self._kind_of(label) if kind == Kind.OTHER else kind
         return self._added.setdefault(name.casefold(), Destination(name, How.ADDED, kind))
 
 

@@ -3,6 +3,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django_htmx.http import HttpResponseStopPolling
 
 from apps.accounts.middleware import polled
 from apps.base.core.errors import ClinSynthError
@@ -47,7 +48,7 @@ def checking(request: HttpRequest, access: Access, upload_id: UUID) -> HttpRespo
     """The progress of the job that reads a large upload to its end. When it has ended, the preview is made again."""
     job = get_object_or_404(uploads.uploads_for(access), id=upload_id).survey_job
     if job is None or job.is_finished:
-        return HttpResponse(status=204, headers={"HX-Trigger": "checked"})
+        return HttpResponseStopPolling(headers={"HX-Trigger": "checked"})
     return render(request, "jobs/bar.html", {"job": job})
 
 
