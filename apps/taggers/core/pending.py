@@ -15,6 +15,11 @@ def settings_of(engine: str) -> tuple[Setting, ...]:
 
 def call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     taken = inspect.signature(function).parameters
+    if "measure" in kwargs and "measure" not in taken:
+        from apps.taggers.core.training import scheme_of
+
+        scheme = scheme_of(args[0], kwargs["scheme"])
+        return ENGINES[kwargs["engine"]].module.learner(kwargs["language"], scheme)(args[0], kwargs["progress"])
     return function(*args, **{name: value for name, value in kwargs.items() if name in taken})
 
 

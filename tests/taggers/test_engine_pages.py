@@ -1,0 +1,74 @@
+import pytest
+
+from apps.taggers.confined import checked, located
+from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.settings import SettingError
+from apps.taggers.models import Evaluation, Tagger
+from apps.taggers.services import start_evaluation
+from tests.factories import api_for, client_for, finished, ward_notes
+
+
+def test_every_engine_and_setting_is_offered(team):
+    team.corpus(ward_notes(1))
+    listed = api_for(team.manager).get(team.url("api:engines")).json()["engines"]
+    assert [engine["name"] for engine in listed] == list(ENGINES)
+    page = client_for(team.manager).get(team.url("taggers:train")).text
+    for engine in listed:
+        assert all(f'name="{engine["name"]}.{one["name"]}"' in page for one in engine["settings"] if engine["trains"])
+
+
+def test_settings_reach_the_engine_and_a_wrong_one_is_marked_on_its_field(team):
+    client, url = client_for(team.manager), team.url("taggers:train")
+    fields = {"layers": team.corpus(ward_notes(12)).layers.get().id, "engine": "crf", "crf.iterations": "5"}
+    assert 'id="id_crf.folds_error"' in client.post(url, fields | {"crf.folds": "many"}).text
+    client.post(url, fields | {"crf.folds": "2"})
+    tagger = Tagger.objects.get()
+    assert (tagger.settings["iterations"], tagger.leak_curve.folds) == (5, 2)
+
+
+@pytest.fixture
+def models(settings, tmp_path, monkeypatch):
+    for folder in ("models/owner/encoder", "elsewhere"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "config.json").write_text("{}")
+    settings.MODELS_FOLDER = tmp_path / "models"
+    monkeypatch.chdir(tmp_path)
+    return settings.MODELS_FOLDER
+
+
+def test_a_model_is_a_name_or_a_folder_that_the_site_offers(models):
+    for name, given in (("owner/encoder", str(models / "owner/encoder")), ("owner/other-1.5", "owner/other-1.5")):
+        stored = checked("transformer", {"base_model": name})
+        assert (stored["base_model"], located("transformer", stored)["base_model"]) == (name, given)
+
+
+@pytest.mark.parametrize("engine", ["transformer", "ensemble"])
+def test_no_other_path_is_accepted(models, engine):
+    for name in (
+        str(models.parent / "elsewhere"),
+        "elsewhere",
+        "../elsewhere",
+        "owner/..",
+        "~/model",
+        "a/b/c",
+        "C:\\m",
+    ):
+        with pytest.raises(SettingError, match="No other path"):
+            checked(engine, {"base_model": name})
+
+
+def test_a_members_own_setting_is_no_way_round(models):
+    with pytest.raises(SettingError):
+        checked("ensemble", {"members": "crf,transformer", "member_settings": "transformer.base-model=elsewhere"})
+
+
+def test_a_combined_tagger_has_met_its_members_patients_and_outlives_them(team):
+    api, layer = api_for(team.manager), team.corpus(ward_notes(4)).layers.get()
+    member = api.post(team.url("api:taggers"), {"layers": [layer.id]}).json()["result"]["tagger"]
+    url = team.url("api:combine-taggers")
+    assert "from two" in api.post(url, {"taggers": [member, member]}).json()["detail"]
+    ensemble = Tagger.objects.get(id=api.post(url, {"taggers": [member], "rules": True}).json()["result"]["tagger"])
+    api.delete(team.url("api:tagger", member))
+    finished(start_evaluation(actor=team.manager, gold=layer, tagger=ensemble))
+    evaluation = Evaluation.objects.get()
+    assert (ensemble.engine, evaluation.seen_patients, evaluation.scores["leaks"]) == ("ensemble", 4, 0)
