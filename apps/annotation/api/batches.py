@@ -104,7 +104,7 @@ class PlaceSerializer(serializers.ModelSerializer[Assignment]):
 
     class Meta:
         model = Assignment
-        fields = ["id", "annotator", "state", "active_seconds", "finished_at"]
+        fields = ["id", "annotator", "state", "active_seconds", "finished_at", "guidelines"]
 
 
 class BatchNoteSerializer(serializers.ModelSerializer[Item]):

@@ -117,5 +117,6 @@ def _hand_over(item: Item, assignment: Assignment, to: User | None) -> bool:
     new = earlier or Assignment(item=item, annotator=to, spans=starting_spans(item) if to else [])
     new.withdrawn = False
     new.save()
-    update_standing(item)
+    if old.withdrawn or earlier:
+        update_standing(item)
     return True

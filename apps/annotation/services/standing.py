@@ -1,7 +1,8 @@
 """Where a note stands on its way to gold. Everything that changes its drafts ends with `update_standing`."""
 
 from apps.annotation.core import conflicts
-from apps.annotation.models import Adjudication, Assignment, Item
+from apps.annotation.models import Adjudication, Assignment, Item, Miss
+from apps.corpora.core.coverage import leaks
 from apps.corpora.core.notes import Span
 
 
@@ -42,3 +43,10 @@ def update_standing(item: Item) -> None:
     if (item.state, item.gold) != (state, gold):
         item.state, item.gold = state, gold
         item.save(update_fields=["state", "gold"])
+        _drop_misses_that_gold_covers(item)
+
+
+def _drop_misses_that_gold_covers(item: Item) -> None:
+    for miss in Miss.objects.filter(item=item, accepted=None):
+        if not leaks(item.note.text, [miss.span], item.gold_spans):
+            miss.delete()

@@ -24,8 +24,10 @@ def work(request: HttpRequest, access: Access) -> HttpResponse:
     latest_first = own.order_by(F("finished_at").desc(nulls_first=True), "created_at", "id")
     asked = list(questions_for(access).filter(assignment__in=own).order_by("-unread", "-created_at")[:10])
     record_items(access, [question.assignment.item for question in asked])
+    followed = own.done().order_by("-finished_at").values_list("guidelines", flat=True).first()
     context = {
         "batches": own_work(access),
+        "new_guidelines": None if followed is None else access.project.guidelines.filter(number__gt=followed).first(),
         "questions": asked,
         "page": Paginator(latest_first, 20).get_page(request.GET.get("page")),
     }

@@ -26,7 +26,11 @@ export async function pickLabel(labels) {
     if (by) list.selectedIndex = Math.min(Math.max(list.selectedIndex + by, 0), list.length - 1);
   };
   list.ondblclick = () => dialog.close("tag");
-  list.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), dialog.close("tag"));
+  list.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    dialog.close("tag");
+  };
   filter();
   return (await choose(dialog)) ? list.value : "";
 }
@@ -38,12 +42,15 @@ export async function askQuestion(url, editor) {
   let asked = null;
   byId("question-about").textContent = range ? `About ${quoted(editor.text.slice(range))}.` : "About the whole note.";
   problem.textContent = "";
-  field.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && field.form.requestSubmit();
+  field.onkeydown = (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form.requestSubmit();
+  };
   field.form.onsubmit = async (event) => {
     if (event.submitter?.formNoValidate) return;
     event.preventDefault();
     const answer = await request(url, { text: field.value, ...range });
-    if (answer.problem) return void (problem.textContent = UNSENT[answer.problem] ?? answer.detail);
+    problem.textContent = UNSENT[answer.problem] ?? answer.detail ?? "";
+    if (answer.problem) return;
     [asked, field.value] = [answer.data, ""];
     dialog.close();
   };
@@ -51,10 +58,14 @@ export async function askQuestion(url, editor) {
   return asked;
 }
 
+/** The part of the guidelines that is about a label. */
+export function adviceOn(label) {
+  return [...byId("guidelines").querySelectorAll("[data-advice]")].find((one) => one.dataset.advice === label);
+}
+
 /** Opens at the advice for a label, if one is given. */
 export function showGuidelines(label) {
   const closed = choose(byId("guidelines"));
-  const section = [...byId("guidelines").querySelectorAll("[data-advice]")].find((one) => one.dataset.advice === label);
-  section?.scrollIntoView({ block: "center" });
+  adviceOn(label)?.scrollIntoView({ block: "center" });
   return closed;
 }

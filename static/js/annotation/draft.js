@@ -14,7 +14,7 @@ export class Draft {
   #done = [];
   #undone = [];
 
-  /** `onEdit` gets the edits that took effect, and whatever else was passed to `edit`. */
+  /** `onEdit` gets the edits that took effect. */
   constructor(spans, onEdit) {
     this.#held = new Map(spans.map((span) => [identity(span), span]));
     this.spans = [...spans].sort(inOrder);
@@ -31,8 +31,8 @@ export class Draft {
   }
 
   /** One step of the history. An edit to a span that is not there is dropped. */
-  edit(edits, ...further) {
-    const made = this.#apply(edits, further);
+  edit(edits) {
+    const made = this.#apply(edits);
     if (made.length) {
       this.#done.push(made);
       this.#undone = [];
@@ -50,12 +50,12 @@ export class Draft {
 
   #travel(from, to) {
     if (!from.length) return null;
-    to.push(this.#apply(reversed(from.pop()), []));
+    to.push(this.#apply(reversed(from.pop())));
     return to.at(-1);
   }
 
   // As the server does it: remove, then add; a span is held once, and confirming one replaces its proposal.
-  #apply(edits, further) {
+  #apply(edits) {
     const made = edits.filter(({ before }) => !before || this.#held.delete(identity(before))).map((edit) => ({ ...edit }));
     for (const edit of made.filter(({ after }) => after)) {
       const proposal = this.find({ ...edit.after, unconfirmed: true });
@@ -71,7 +71,7 @@ export class Draft {
     }
     const real = made.filter(({ before, after }) => before || after);
     this.spans = [...this.#held.values()].sort(inOrder);
-    if (real.length) this.onEdit(real, ...further);
+    if (real.length) this.onEdit(real);
     return real;
   }
 }

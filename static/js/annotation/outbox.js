@@ -52,10 +52,10 @@ export class Outbox {
   }
 
   /** `edits` are {before, after}, either of which may be missing. */
-  push({ edits = [], action, seconds = 0, key = newKey() }) {
+  push({ edits = [], action, seconds = 0 }) {
     const at = Math.max(Date.now(), (this.changes.at(-1)?.at ?? 0) + 1);
     const plain = edits.map(({ before, after }) => ({ before: bare(before), after: bare(after) }));
-    const change = { key, url: this.url, at, revision: this.revision, edits: plain, action, seconds };
+    const change = { key: newKey(), url: this.url, at, revision: this.revision, edits: plain, action, seconds };
     if (matters(change)) this.revision++;
     this.changes.push(change);
     withStorage((storage) => storage.setItem(this.#name(change), JSON.stringify(change)));

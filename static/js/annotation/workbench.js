@@ -17,6 +17,7 @@ export class Workbench {
   clock = new Clock();
   #moving = false;
   #trail = [];
+  #behind = false; // Changes from an earlier visit are still to be saved, and are not in what is shown.
 
   constructor(setup, root) {
     Object.assign(this, { setup, root, labels: new Map(setup.labels.map((label) => [label.name, label])) });
@@ -60,7 +61,7 @@ export class Workbench {
   }
 
   reopen() {
-    if (this.#moving || this.outbox.blocked) return;
+    if (this.#moving || this.#behind || this.outbox.blocked) return;
     if (this.note.progress?.is_practice) return this.editor.draw(this.#refusal());
     this.#setFinished(false, "reopen");
     this.editor.draw("Reopened. Finish it again when you are done.");
@@ -107,14 +108,18 @@ export class Workbench {
     this.#show(answer.data);
     const again = keep ? unsaved.filter(({ edits }) => edits.length) : [];
     if (again.length && this.note.finished) this.reopen();
-    // Under their old keys, in case another tab has sent them meanwhile.
-    if (!this.note.finished) for (const { edits, key, seconds } of again) this.editor.draft.edit(edits, { key, seconds });
+    if (!this.note.finished) for (const { edits } of again) this.editor.draft.edit(edits);
     this.editor.cursor.select(null);
     this.editor.draw(again.length ? "Your changes are added to the saved version." : "This is the saved version.");
   }
 
+  #saving() {
+    panels.drawSaving(this);
+    if (this.#behind && !this.outbox.changes.length) this.#go(this.outbox.url);
+  }
+
   #refusal() {
-    if (this.outbox.blocked) return "Decide about the unsaved changes first.";
+    if (this.outbox.blocked || this.#behind) return "Decide about the unsaved changes first.";
     if (this.#moving) return "Waiting for the server.";
     if (!this.note.finished) return "";
     return `This note is finished.${this.note.progress?.is_practice ? "" : " Press Enter to reopen it."}`;
@@ -175,8 +180,9 @@ export class Workbench {
     if (note.id !== this.note?.id) scrollTo(0, 0);
     history.replaceState(null, "", `${home}${note.id}/`);
     this.note = note;
-    const onStatus = () => panels.drawSaving(this);
+    const onStatus = () => this.#saving();
     this.outbox = new Outbox({ user, url: `${api}${note.id}/`, revision: note.revision, onStatus });
+    this.#behind = this.outbox.unsaved > 0;
     this.editor = new Editor({
       root: this.root,
       string: note.text,
@@ -184,7 +190,7 @@ export class Workbench {
       labels: this.labels,
       proposals: adjudicating ? new Disputes(note) : suggestions,
       refusal: () => this.#refusal(),
-      onEdit: (edits, again) => this.outbox.push({ edits, seconds: this.clock.take(), ...again }),
+      onEdit: (edits) => this.outbox.push({ edits, seconds: this.clock.take() }),
       onDraw: () => panels.drawContext(this),
     });
     this.outbox.send();
