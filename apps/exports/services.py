@@ -27,6 +27,8 @@ class Content(StrEnum):
     RELEASE = "release"
     SYNTHETIC = "synthetic"
     ANSWER_KEY = "answer-key"
+    CROSSWALK = "crosswalk"
+    KEY = "key"
     MODEL = "model"
     FIGURES = "figures"
 

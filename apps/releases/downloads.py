@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 from django.http import FileResponse
@@ -9,7 +10,10 @@ from apps.corpora.reading import read_corpus
 from apps.exports.services import Content, Export, ExportRefused, send
 from apps.formats.core.writing import WRITERS, write_notes
 from apps.projects.access import Access
-from apps.releases.models import AnswerKey, Release
+from apps.releases.core import crosswalk
+from apps.releases.models import Release
+from apps.releases.services.keys import release_key
+from apps.surrogates.core.keys import save_key
 
 
 def send_release(access: Access, release: Release, format: str) -> FileResponse:
@@ -26,10 +30,46 @@ def send_answer_key(access: Access, release: Release) -> FileResponse:
         raise ExportRefused("The answer key shows spans in notes that you have yet to annotate. Finish those first.")
 
     def write(path: Path) -> None:
-        keys = AnswerKey.objects.filter(note__corpus=release.corpus).select_related("note__source")
         with path.open("w", encoding="ascii") as file:
-            for batch in in_batches(keys):
+            for batch in in_batches(release.answer_keys()):
                 file.writelines(json.dumps(key.line()) + "\n" for key in batch)
 
     export = Export(access, Content.ANSWER_KEY, release.corpus)
     return send(export, name=f"confidential answer key {release.name}", suffix=".jsonl", write=write)
+
+
+def send_crosswalk(access: Access, release: Release, *, of: str, to: str) -> FileResponse:
+    def links() -> Iterator[crosswalk.Link]:
+        for batch in in_batches(release.answer_keys().defer("data", "scores", "note__text", "note__source__text")):
+            for key in batch:
+                real, new = key.original, key.note
+                yield crosswalk.Link(
+                    real.patient_ref, new.patient_ref, key.shift_days, real.external_id, new.external_id
+                )
+
+    return send(
+        Export(access, Content.CROSSWALK, release.corpus),
+        name=f"confidential crosswalk of {of} {release.name}",
+        suffix=f".{to}",
+        write=lambda path: crosswalk.write(links(), path, of=of, to=to),
+    )
+
+
+def send_key(access: Access) -> FileResponse:
+    """The caller has asked for the password again."""
+
+    def write(path: Path) -> None:
+        save_key(release_key(access.project), path)
+
+    export = Export(access, Content.KEY, access.project)
+    return send(export, name=f"confidential key {access.project.name}", suffix=".key", write=write)
+
+
+def send_policy(access: Access, release: Release) -> FileResponse:
+    """As `deidentify --policy` reads it."""
+
+    def write(path: Path) -> None:
+        path.write_text(json.dumps(release.policy, indent=2) + "\n", encoding="ascii")
+
+    export = Export(access, Content.FIGURES, release.corpus)
+    return send(export, name=f"policy of {release.name}", suffix=".json", write=write)

@@ -1,106 +1,49 @@
-from collections import Counter
-from collections.abc import Iterator
-
 from apps.audit.actions import Action
+from apps.base.core.errors import ClinSynthError
 from apps.base.templatetags.figures import counted
-from apps.corpora.core.schemes import Scheme
-from apps.corpora.models import Corpus, Layer, Provenance
-from apps.corpora.reading import by_patient, notes_seen_by, spans_in
-from apps.corpora.schemes import scheme_of
-from apps.corpora.storing import store_notes
-from apps.corpora.summaries import summarise_corpus
 from apps.jobs.kinds import job_kind
+from apps.jobs.models import Job, State
 from apps.jobs.run import Run
-from apps.releases import services
-from apps.releases.core.release import release_patient
-from apps.releases.models import RELEASE_VERSION, AnswerKey, Release
-from apps.surrogates.core.policies import Policy
-from apps.taggers.models import Tagger
-from apps.taggers.tagging import TaggedPatient, load_tagger, tag_notes
+from apps.projects.access import MANAGERS, access_to
+from apps.releases.making import measuring, previews, running
+from apps.releases.models import Plan, Release
+from apps.releases.services.starting import MEASURE, PREVIEW, RELEASE
 
-RELEASED = Action("release.make", "Made a release")
+MEASURED = Action("release.measure", "Counted a release's leaks against gold")
 
 
-@job_kind(services.RELEASE)
+def _plan_of(run: Run) -> Plan:
+    if plan := Plan.objects.filter(job=run.job).first():
+        return plan
+    raise ClinSynthError("The corpus, layer or tagger that this was to use has been deleted.")
+
+
+def _forget_plan(job: Job) -> None:
+    for plan in Plan.objects.filter(job=job):
+        if not (plan.failures if job.state == State.FAILED else plan.outlook):
+            plan.delete()
+
+
+@job_kind(RELEASE, tidy=_forget_plan)
 def make_release(run: Run) -> None:
-    given = run.arguments
-    release = Release(
-        job=run.job,
-        project=run.project,
-        source=Corpus.objects.get(id=given["source"]),
-        tagger=Tagger.objects.get(id=given["tagger"]) if given["tagger"] else None,
-        layer=Layer.objects.get(id=given["layer"]) if given["layer"] else None,
-        max_leak_rate=given["max_leak_rate"],
-        policy=given["policy"],
-        keep_meta=given["keep_meta"],
-        created_by=run.actor,
-    )
-    with run.write():
-        release.corpus = run.project.corpora.create(
-            job=run.job, name=given["name"], origin=Corpus.Origin.RELEASED, created_by=run.actor
-        )
-    run.progress("Preparing")
-    scheme, notices = scheme_of(run.project), []
-    made = {name: given[name] for name in ("policy", "max_leak_rate", "keep_meta")}
-    if release.layer:
-        batches = _annotated(run, release.layer)
-    else:
-        engine = load_tagger(run.project, release.tagger)
-        batches = tag_notes(
-            engine, release.source.notes.all(), progress=run.progress, max_leak_rate=release.max_leak_rate
-        )
-        scheme = Scheme(scheme.name, {**engine.scheme.kinds, **scheme.kinds})
-        made |= {"engine": engine.engine, "engine_version": engine.version}
-        notices += engine.notices
-    _replace(run, release, batches, scheme)
-
-    corpus = release.corpus
-    summarise_corpus(corpus, run.job)
-    release.notes_left_out = max(release.source.note_count - corpus.note_count, 0)
-    if release.notes_left_out:
-        notices.append(f"{counted(release.notes_left_out, 'note')} that the layer never saw stayed out of the release.")
-    summary = f"Replaced {counted(release.replaced, 'identifier')} in {counted(corpus.note_count, 'note')}."
-    ids = {"release": str(release.id), "corpus": str(corpus.id)}
-    with run.finish(summary=summary, link=release.get_absolute_url(), notices=notices, **ids):
-        inputs = [row for row in (release.source, release.tagger, release.layer) if row]
-        release.provenance = Provenance.record(run.job, "release", RELEASE_VERSION, inputs=inputs, settings=made)
-        corpus.save()
-        release.save()
-        RELEASED.record(actor=run.actor, project=run.project, target=release, fingerprint=corpus.fingerprint)
+    running.make_release(run, _plan_of(run))
 
 
-def _annotated(run: Run, layer: Layer) -> Iterator[list[TaggedPatient]]:
-    done = 0
-    for patients in by_patient(notes_seen_by(layer)):
-        run.progress("Replacing identifiers", done, layer.note_count)
-        spans = spans_in(layer, [row for rows in patients for row in rows])
-        yield [TaggedPatient(rows, [row.as_core(spans[row.id]) for row in rows]) for rows in patients]
-        done += len(spans)
+@job_kind(PREVIEW, tidy=_forget_plan)
+def preview_release(run: Run) -> None:
+    plan = _plan_of(run)
+    plan.outlook = previews.outlook_of(access_to(run.actor, run.project.id, MANAGERS), plan, run.progress)
+    with run.finish(summary="The preview is ready, on the page that asked for it.", preview=str(plan.id)):
+        plan.save(update_fields=["outlook"])
 
 
-def _replace(run: Run, release: Release, batches: Iterator[list[TaggedPatient]], scheme: Scheme) -> None:
-    key, policy = services.release_key(run.project), Policy.from_dict(release.policy)
-    counts: Counter[tuple[str, bool]] = Counter()
-    for batch in batches:
-        sources = [row for patient in batch for row in patient.rows]
-        released = [
-            note
-            for patient in batch
-            for note in release_patient(
-                patient.notes,
-                key=key,
-                scheme=scheme,
-                language=run.project.language,
-                policy=policy,
-                keep_meta=release.keep_meta,
-            )
-        ]
-        counts.update((change.kind.value, change.kept) for one in released for change in one.replacements)
-        with run.write():
-            rows = store_notes(run.job, release.corpus, [one.note for one in released], sources=sources)
-            AnswerKey.objects.bulk_create(
-                AnswerKey(note=row, data=[change.as_dict() for change in one.replacements])
-                for row, one in zip(rows, released, strict=True)
-            )
-    release.key_fingerprint = key.fingerprint
-    release.counts = {kind: {"replaced": counts[kind, False], "kept": counts[kind, True]} for kind, _ in counts}
+@job_kind(MEASURE)
+def measure_release(run: Run) -> None:
+    release = Release.objects.get(id=run.arguments["release"])
+    gold = measuring.gold_for(release)
+    if gold is None:
+        raise ClinSynthError("None of this release's notes has gold any more.")
+    figures = measuring.measure(run, release, gold).figures
+    summary = f"{counted(figures['leaks'], 'leak')} among {counted(figures['spans'], 'identifier')}."
+    with run.finish(summary=summary, link=release.get_absolute_url(), release=str(release.id)):
+        MEASURED.record(actor=run.actor, project=run.project, target=release, leaks=figures["leaks"])

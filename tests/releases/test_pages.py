@@ -1,28 +1,16 @@
-import json
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from apps.corpora.core.kinds import Kind
+from apps.audit.models import Entry
 from apps.corpora.core.notes import Note
 from apps.corpora.models import Corpus
 from apps.corpora.models import Note as StoredNote
-from apps.releases.comparison import aligned_lines
-from apps.releases.core.release import Replacement
-from apps.releases.models import AnswerKey, Release
+from apps.jobs.models import Job
+from apps.releases.making import previews
+from apps.releases.models import AnswerKey, Plan, Release
 from apps.releases.services import start_release
-from tests.factories import api_for, client_for, finished, note, ward_notes
-
-
-def lines_of(response):
-    assert response.status_code == 200
-    return [json.loads(line) for line in b"".join(response).splitlines()]
-
-
-def release_of(team, corpus, **options):
-    job = finished(start_release(actor=team.manager, source=corpus, layer=corpus.layers.first(), **options))
-    return Release.objects.get(id=job.result["release"])
+from apps.taggers.core.rules.tagger import RuleTagger
+from tests.factories import api_for, client_for, note, ward_notes
+from tests.releases.making import lines_of, made_by, notes_of, release_of
 
 
 def test_a_download_has_new_ids_in_their_own_order_and_only_the_metadata_asked_for(team):
@@ -75,21 +63,68 @@ def test_a_release_whose_tagger_was_never_measured_says_so(team):
     assert f"{released.text.removeprefix('Call Ms. ').removesuffix(' today.')}</mark>" in page.replace("&#x27;", "'")
 
 
-def test_one_bad_note_stops_the_whole_release(team):
-    corpus = team.corpus([*ward_notes(120), note("bad", "On [2 May](DATE).", "q", shift_days="soon")])
+def test_every_note_that_fails_is_listed_and_stops_the_release_until_it_is_left_out(team):
+    bad = [
+        note("bad-shift", "On [2 May](DATE).", "q", shift_days="soon"),
+        note("first", "On [2 May](DATE).", "r", shift_days=7),
+        note("other-shift", "On [3 May](DATE).", "r", shift_days=8),
+    ]
+    corpus, client = team.corpus([*ward_notes(101), *bad]), client_for(team.manager)
     job = start_release(actor=team.manager, source=corpus, layer=corpus.layers.get())
     job.refresh_from_db()
-    assert job.error.startswith("note bad: shift_days")
-    assert (Corpus.with_drafts.count(), StoredNote.with_drafts.count(), AnswerKey.objects.count()) == (1, 121, 0)
+    assert job.error.startswith("2 notes could not be released")
+    assert (Corpus.with_drafts.count(), StoredNote.with_drafts.count(), AnswerKey.objects.count()) == (1, 104, 0)
+    page = client.get(job.link).text
+    assert ("bad-shift" in page, "other-shift" in page, ">first<" in page) == (True, True, False)
+    assert job.link in client.get(team.url("releases:list")).text
+
+    client.post(job.link)
+    release = Release.objects.get()
+    assert (release.corpus.note_count, release.selection["excluded"]) == (102, {"failed": 2})
+    assert notes_of(release)["first"].text == "On 9 May."
+    assert not Plan.objects.exists()
 
 
-def test_a_lost_key_is_never_silently_replaced(team, site):
-    corpus = team.corpus(ward_notes(1))
-    release_of(team, corpus)
-    next((site / "keys" / "releases").iterdir()).unlink()
-    job = start_release(actor=team.manager, source=corpus)
-    job.refresh_from_db()
-    assert "the key cannot be read" in job.error
+def test_a_note_that_breaks_the_tagger_is_listed_without_its_text(team, monkeypatch):
+    find = RuleTagger.find
+
+    def breaking(tagger, text):
+        if "Holt" in text:
+            raise ValueError(text)
+        return find(tagger, text)
+
+    monkeypatch.setattr(RuleTagger, "find", breaking)
+    notes = [Note("a", "Ms. Brill is well.", "p"), Note("b", "Mr. Holt is well.", "p"), Note("c", "Well.", "q")]
+    api = api_for(team.manager)
+    job = api.post(team.url("api:releases"), {"source": team.corpus(notes).id}).json()
+    stopped = team.url("api:stopped-release", job["result"]["stopped"])
+    listed = api.get(stopped).json()["results"]
+    assert [(one["external_id"], one["cause"]) for one in listed] == [("b", "tagging it failed (ValueError)")]
+    assert notes_of(made_by(api.post(stopped))).keys() == {"a", "c"}
+
+
+def test_a_preview_stores_nothing_is_audited_and_shows_what_the_release_will_hold(team):
+    corpus, api = team.corpus(ward_notes(5)), api_for(team.manager)
+    fields = {"source": corpus.id, "layer": corpus.layers.get().id, "cohort": {"only": {"ward": ["south"]}}}
+    preview = api.post(team.url("api:release-previews"), fields).json()
+    assert (preview["selection"]["notes"], preview["selection"]["excluded"]) == (3, {"other_metadata": 2})
+    assert (StoredNote.with_drafts.count(), Job.objects.count(), Plan.objects.count()) == (5, 0, 0)
+    read = Entry.objects.filter(action="note.read").values_list("target", flat=True)
+    assert set(read) == set(corpus.notes.filter(meta__ward="south").values_list("uid", flat=True))
+    released = notes_of(made_by(api.post(team.url("api:releases"), fields)))
+    assert {one["id"]: one["released"] for one in preview["notes"]} == {id: n.text for id, n in released.items()}
+
+
+def test_a_long_preview_is_a_job_that_holds_no_text_and_is_forgotten_once_seen(team, monkeypatch):
+    monkeypatch.setattr(previews, "QUICK_NOTES", 1)
+    corpus, client = team.corpus(ward_notes(2)), client_for(team.manager)
+    fields = {"source": corpus.id, "spans": corpus.layers.get().id, "policy": "redaction", "preview": "yes"}
+    waiting = client.post(team.url("releases:new"), fields).text
+    url = team.url("releases:preview", Plan.objects.get().id)
+    assert url in waiting
+    assert "Vennick" not in f"{list(Job.objects.values())} {list(Plan.objects.values())}"
+    assert "[PATIENT NAME]" in client.get(url).text
+    assert not Plan.objects.exists()
 
 
 @pytest.mark.parametrize(("field", "reason"), [("shift_days", "never released"), ("wrad", "no metadata field wrad")])
@@ -97,25 +132,3 @@ def test_metadata_that_cannot_leave_is_refused(team, field, reason):
     corpus = team.corpus([note("n", "Well.", shift_days=7, ward="east")])
     response = api_for(team.manager).post(team.url("api:releases"), {"source": corpus.id, "keep_meta": [field]})
     assert reason in response.json()["detail"]
-
-
-PIECE = st.text("ab\n", max_size=4)
-
-
-@given(st.lists(st.tuples(PIECE, PIECE.filter(bool), PIECE.filter(bool)), max_size=5), PIECE)
-def test_the_comparison_shows_both_texts_whole_with_each_replacement_beside_its_original(parts, tail):
-    original = released = ""
-    changes = []
-    for same, real, surrogate in parts:
-        start, new_start = len(original + same), len(released + same)
-        original, released = original + same + real, released + same + surrogate
-        changes.append(Replacement(start, len(original), "X", Kind.OTHER, new_start, len(released), "e"))
-    rows = list(aligned_lines(original + tail, released + tail, changes))
-    assert "".join(left.text for left, _ in rows) == original + tail
-    assert "".join(right.text for _, right in rows) == released + tail
-    pairs = [
-        (left.text[one.start : one.end], right.text[other.start : other.end])
-        for left, right in rows
-        for one, other in zip(left.spans, right.spans, strict=True)
-    ]
-    assert pairs == [(real, surrogate) for _, real, surrogate in parts]

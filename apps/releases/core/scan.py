@@ -139,7 +139,9 @@ class Scan:
         reached = 0
         for at, word in enumerate(words):
             stem = word.lstrip("0")[:_STEM]
-            if tokens[at][0] < reached or not (len(stem) < _STEM or stem in self._own.stems or stem in self._staff.stems):
+            if tokens[at][0] < reached or not (
+                len(stem) < _STEM or stem in self._own.stems or stem in self._staff.stems
+            ):
                 continue
             if hit := self._longest(text, unchanged, tokens[at : at + _MOST_TOKENS], words[at : at + _MOST_TOKENS]):
                 reached = hit[0].end

@@ -1,0 +1,154 @@
+"""Makes the release that a plan describes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from apps.audit.actions import Action
+from apps.base.core.errors import ClinSynthError
+from apps.base.templatetags.figures import counted
+from apps.corpora.models import Corpus, Provenance
+from apps.corpora.storing import store_notes
+from apps.corpora.summaries import summarise_corpus
+from apps.jobs.run import Run
+from apps.releases.core.cohort import Exclusion
+from apps.releases.making.measuring import gold_for, measure
+from apps.releases.making.replacing import Outcome, Replacing
+from apps.releases.making.selection import select
+from apps.releases.making.spans import Failure, Spans
+from apps.releases.models import RELEASE_VERSION, AnswerKey, Finding, Plan, Release
+from apps.releases.services.keys import describe, release_key
+from apps.taggers.budgets import curve_of
+from apps.taggers.known import known_people
+from apps.taggers.tagging import inputs_of
+
+RELEASED = Action("release.make", "Made a release")
+STOPPED = Action("release.stop", "A release stopped on notes that failed")
+
+# One find of the scan outweighs any number of doubts that a note is likely to have.
+_WEIGHTS: dict[int, int] = {Finding.Group.SCAN: 1000, Finding.Group.DOUBTS: 10, Finding.Group.UNSURE: 1}
+
+
+def make_release(run: Run, plan: Plan) -> None:
+    key = release_key(run.project)
+    inputs = [plan.source, *([plan.layer] if plan.layer else inputs_of(run.project, plan.tagger))]
+    made = {"policy": plan.policy, "max_leak_rate": plan.max_leak_rate, "keep_meta": plan.keep_meta}
+    made |= known_people(run.project)
+    release = _unsaved(run, plan)
+    selection = select(plan, key, run.progress)
+    if not selection.members:
+        raise ClinSynthError(f"No note is left to release. {_exclusions(selection.tally)}".strip())
+    with run.write():
+        corpus = release.corpus = run.project.corpora.create(
+            job=run.job, name=plan.name, origin=Corpus.Origin.RELEASED, created_by=run.actor
+        )
+    run.progress("Preparing")
+    spans, store = Spans(plan, run.progress), _Store(run, corpus)
+    replacing = Replacing(plan, key, spans.scheme, selection.members)
+    for batch in spans.batches(selection.members):
+        outcomes = replacing(batch)
+        # After a failure the rest is still tried, so that every note that fails is listed at once.
+        if not (spans.failures or replacing.failures):
+            store(outcomes)
+    if failures := spans.failures + replacing.failures:
+        _stop(run, plan, failures)
+
+    summarise_corpus(corpus, run.job)
+    if corpus.note_count != selection.tally["notes"]:
+        raise ClinSynthError("The notes changed while the release was being made. Make it again.")
+    facts = describe(key)
+    release.key_fingerprint, release.key_scheme, release.key_lists = facts.fingerprint, facts.scheme, facts.lists
+    release.kinds, release.selection = list(spans.scheme.kinds.items()), selection.tally
+    release.counts, release.finding_counts = store.counts(), dict(store.findings)
+    if gold := gold_for(release):
+        measure(run, release, gold)
+    summary = f"Replaced {counted(release.replaced, 'identifier')} in {counted(corpus.note_count, 'note')}."
+    notices = [*(spans.engine.notices if spans.engine else ()), *_notices(release)]
+    ids = {"release": str(release.id), "corpus": str(corpus.id)}
+    with run.finish(summary=summary, link=release.get_absolute_url(), notices=notices, **ids):
+        provenance = Provenance.record(
+            run.job, "release", RELEASE_VERSION, inputs=inputs, settings=made | spans.described()
+        )
+        if plan.corrects:  # Its spans are those that the inputs gave then.
+            before = plan.corrects.provenance
+            provenance.inputs, provenance.settings = before.inputs, {**before.settings, "keep_meta": plan.keep_meta}
+            provenance.save()
+        release.provenance = provenance
+        corpus.save()
+        release.save()
+        numbers = {"delivery": release.delivery, "version": release.version, "fingerprint": corpus.fingerprint}
+        RELEASED.record(actor=run.actor, project=run.project, target=release, **numbers)
+
+
+def _unsaved(run: Run, plan: Plan) -> Release:
+    release = Release(job=run.job, project=run.project, created_by=run.actor, **plan.settings())
+    release.series = plan.earlier.series if plan.earlier else release.id
+    release.delivery, release.version, release.corrects = plan.delivery, plan.version, plan.corrects
+    if plan.max_leak_rate is not None:
+        curve = curve_of(plan.tagger, plan.replaced_kinds)
+        point = curve.point_for(plan.max_leak_rate)
+        exposed = {"patients": curve.patients, "patients_with_leak_share": point.patients_with_leak / curve.patients}
+        release.budget = {**asdict(point), **exposed}
+    return release
+
+
+class _Store:
+    def __init__(self, run: Run, corpus: Corpus) -> None:
+        self._run, self._corpus = run, corpus
+        self._spans: Counter[tuple[str, bool]] = Counter()
+        self.findings: Counter[str] = Counter()
+
+    def __call__(self, outcomes: Sequence[Outcome]) -> None:
+        self._spans.update((change.kind.value, change.kept) for one in outcomes for change in one.released.replacements)
+        self.findings.update(finding.reason for one in outcomes for finding in one.findings)
+        notes, sources = [one.released.note for one in outcomes], [one.original for one in outcomes]
+        with self._run.write():
+            stored = list(zip(store_notes(self._run.job, self._corpus, notes, sources=sources), outcomes, strict=True))
+            AnswerKey.objects.bulk_create(
+                AnswerKey(
+                    note=row,
+                    data=[change.as_dict() for change in one.released.replacements],
+                    scores=one.scores,
+                    shift_days=one.shift_days,
+                    doubt=sum(_WEIGHTS[finding.group] for finding in one.findings),
+                )
+                for row, one in stored
+            )
+            for row, one in stored:
+                for finding in one.findings:
+                    finding.corpus, finding.note = self._corpus, row
+            Finding.objects.bulk_create(finding for one in outcomes for finding in one.findings)
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        return {
+            kind: {"replaced": self._spans[kind, False], "kept": self._spans[kind, True]} for kind, _ in self._spans
+        }
+
+
+def _stop(run: Run, plan: Plan, failures: list[Failure]) -> None:
+    with run.write():
+        plan.failures = sorted(failures)
+        plan.save(update_fields=["failures"])
+        result = {"stopped": str(plan.id), "button": "See the notes that failed"}
+        run.renew(link=plan.get_absolute_url(), result=result)
+        STOPPED.record(actor=run.actor, project=run.project, target=plan, notes=len(failures))
+    raise ClinSynthError(
+        f"{counted(len(failures), 'note')} could not be released, so the release stopped. No note is ever passed "
+        "through as it is: leave out what failed, and run it again."
+    )
+
+
+def _exclusions(tally: dict[str, Any]) -> str:
+    return " ".join(f"{one.caption}: {tally['excluded'][one]:,}." for one in Exclusion if one in tally["excluded"])
+
+
+def _notices(release: Release) -> list[str]:
+    tally = release.selection
+    found = {
+        f"The scan found what may be a real identifier in {counted(release.scan_count, 'place')}. Review them before "
+        "the release leaves.": release.scan_count,
+        f"Notes left out. {_exclusions(tally)}": tally["excluded"],
+        f"{counted(tally['unknown_count'], 'id')} on the patient list matched no patient.": tally["unknown_count"],
+    }
+    return [*(sentence for sentence, holds in found.items() if holds), *tally["cautions"]]
