@@ -50,7 +50,7 @@ def _dots(analyses: Sequence[Analysis], categories: Mapping[Any, str], dots: Dot
         data.append(_look(analyses, at) | place | hover | {"mode": "markers", "error_x": _errors(list(own.values()))})
     side = {"tickvals": list(rows.values()), "ticktext": list(map(_text, categories.values())), "zeroline": False}
     layout = {"xaxis": axis, "yaxis": side | {"range": [len(rows) - 0.5, -0.5]}, "showlegend": sharing > 1}
-    return {"data": data, "layout": layout | {"height": 110 + len(rows) * (20 + 9 * sharing)}}
+    return {"data": data, "layout": layout | {"height": 110 + len(rows) * (16 + 7 * sharing)}}
 
 
 def _f1(row: Mapping[str, Any]) -> tuple[float | None, Interval]:

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -34,7 +35,7 @@ class Experiment(Record, Drafted):
     def get_absolute_url(self) -> str:
         return reverse("lab:experiment", args=[self.project_id, self.id])
 
-    @property
+    @cached_property
     def staleness(self) -> list[str]:
         return staleness(self.provenance, ANALYSIS_VERSION, self.project)
 

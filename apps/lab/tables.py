@@ -30,7 +30,7 @@ class Table:
     columns: str
     rows: Callable[[Access, Analysis], Rows]
     content: Content = Content.FIGURES
-    needs_trials: bool = False
+    needs: str = ""  # A part of the results that is not always measured.
 
 
 def _summary(access: Access, analysis: Analysis) -> Rows:
@@ -79,15 +79,15 @@ TABLES = {
         _labels,
     ),
     "confusion": Table("Confusion matrix", "gold predicted outcome count", lambda _, one: one.figures["confusion"]),
-    "folds": Table("Folds", f"fold notes {_POINT}", _trials("folds"), needs_trials=True),
-    "by-size": Table("Curve by size", f"share patients notes {_POINT}", _trials("by_size"), needs_trials=True),
-    "by-iteration": Table("Curve by iteration", f"step {_POINT}", _trials("by_iteration"), needs_trials=True),
+    "folds": Table("Folds", f"fold notes {_POINT}", _trials("folds"), needs="folds"),
+    "by-size": Table("Curve by size", f"share patients notes {_POINT}", _trials("by_size"), needs="by_size"),
+    "by-iteration": Table("Curve by iteration", f"step {_POINT}", _trials("by_iteration"), needs="by_iteration"),
     "time": Table(
         "Times",
         "trainings training_notes training_seconds training_cpu_seconds tagging_seconds characters_a_second "
         "characters_a_cpu_second",
         _trials("time"),
-        needs_trials=True,
+        needs="time",
     ),
     # These three hold metadata or words from the notes.
     "types": Table(
@@ -95,6 +95,7 @@ TABLES = {
         "field value notes patients gold_spans leaks leak_rate leak_upper_bound patients_with_leak over_scrub_rate",
         _types,
         Content.ORIGINALS,
+        needs="types",
     ),
     "terms": Table("Over-scrubbed terms", "term medical label count patients", terms_of, Content.ORIGINALS),
     "errors": Table("Errors", "outcome gold predicted note start end text tagged context", _errors, Content.ORIGINALS),
@@ -105,21 +106,26 @@ _TEST_COLUMNS = "first_tagger second_tagger measure first second difference low 
 
 def tables_of(subject: Experiment | Analysis) -> list[dict[str, Any]]:
     """What there is to download."""
-    has_trials = isinstance(subject, Experiment) or subject.trials is not None
+    analyses = _analyses(subject)
+    measured = {part for one in analyses for part, rows in (one.figures | (one.trials or {})).items() if rows}
     found = [
         {"name": name, "title": table.title, "confidential": table.content != Content.FIGURES}
         for name, table in TABLES.items()
-        if has_trials or not table.needs_trials
+        if not table.needs or table.needs in measured
     ]
-    if isinstance(subject, Experiment):
+    if len(analyses) > 1:
         found.insert(1, {"name": TESTS, "title": "Paired tests", "confidential": False})
     return found
+
+
+def _analyses(subject: Experiment | Analysis) -> list[Analysis]:
+    return list(subject.analyses.all()) if isinstance(subject, Experiment) else [subject]
 
 
 def send_table(access: Access, subject: Experiment | Analysis, name: str) -> FileResponse:
     if name not in [table["name"] for table in tables_of(subject)]:
         raise Http404
-    analyses = list(subject.analyses.all()) if isinstance(subject, Experiment) else [subject]
+    analyses = _analyses(subject)
     if name == TESTS:
         content, columns, rows = Content.FIGURES, _TEST_COLUMNS, _tests(analyses)
     else:

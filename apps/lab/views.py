@@ -91,7 +91,7 @@ def analysis_page(request: HttpRequest, access: Access, analysis_id: UUID) -> Ht
         "matrix": findings.matrix_of(analysis),
         "medical_terms": [term for term in terms if term["medical"]],
         "other_terms": [term for term in terms if not term["medical"]],
-        "settings": described(analysis.engine, analysis.settings),
+        "settings": described(analysis.engine, {key: one for key, one in analysis.settings.items() if key != "folds"}),
         "rival": rivals.filter(experiment=analysis.experiment).last() or rivals.last(),
         "tables": tables_of(analysis),
     }

@@ -20,6 +20,8 @@ def leak_curve(points: Sequence[CurvePoint], chosen: CurvePoint | None, budget: 
         place = {"x": [chosen.over_scrub_rate] * 2, "y": [chosen.leak_rate, chosen.upper_bound]}
         ring = {"symbol": "circle-open", "size": 16, "line": {"width": 3}}
         data.append({"name": "Chosen", **place, "mode": "lines+markers", "marker": ring})
+    # The points that matter crowd near zero, and the last ones lie a hundred times further out.
+    scale = {"type": "log", "dtick": "D2"} if all(over_scrub) else {"rangemode": "tozero"}
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": budget, "y1": budget}
     look = {"line": {"dash": "dash", "width": 1}, "label": {"text": "Budget", "textposition": "end"}}
     return {
@@ -27,7 +29,7 @@ def leak_curve(points: Sequence[CurvePoint], chosen: CurvePoint | None, budget: 
         "layout": {
             "height": 300,
             "shapes": [level | look] if budget and budget < 2 * points[0].upper_bound else [],
-            "xaxis": {"title": {"text": "Harmless words tagged"}, "tickformat": ".2~%", "rangemode": "tozero"},
+            "xaxis": {"title": {"text": "Harmless words tagged"}, "tickformat": ".2~%", **scale},
             "yaxis": {"title": {"text": "Identifiers leaked"}, "tickformat": ".2~%", "rangemode": "tozero"},
         },
     }
