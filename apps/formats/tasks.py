@@ -1,3 +1,11 @@
+import logging
+import threading
+import time
+from typing import Any
+
+from celery.signals import worker_ready
+from django.db import connection
+
 from apps.base.core.errors import ClinSynthError, InputError
 from apps.corpora.storing import forget_patients_without_notes
 from apps.formats import services, surveys, uploads
@@ -10,6 +18,9 @@ from apps.jobs.kinds import job_kind
 from apps.jobs.models import Job, State
 from apps.jobs.run import Run
 
+logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_CLEARANCES = 15 * 60
 _IMPORTERS = {
     Holds.NOTES.value: import_notes,
     Holds.PATIENTS.value: people.import_patients,
@@ -40,6 +51,20 @@ def import_upload(run: Run) -> None:
 @job_kind(surveys.SURVEY)
 def survey_upload(run: Run) -> None:
     surveys.survey_the_whole(run, _upload_of(run))
+
+
+@worker_ready.connect
+def keep_removing_abandoned_uploads(**_: Any) -> None:
+    def clear_up() -> None:
+        while True:
+            try:
+                uploads.remove_abandoned()
+            except Exception:
+                logger.exception("Abandoned uploads could not be removed, and will be tried again")
+            connection.close()
+            time.sleep(_SECONDS_BETWEEN_CLEARANCES)
+
+    threading.Thread(target=clear_up, name="abandoned-uploads", daemon=True).start()
 
 
 def _upload_of(run: Run) -> Upload:

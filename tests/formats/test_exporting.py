@@ -1,3 +1,4 @@
+import base64
 import csv
 import io
 import json
@@ -141,3 +142,20 @@ def test_the_address_can_preselect_a_layer(team):
     second = imported(team, jsonl([note("a", "[Lee](PATIENT)")]))["result"]["layer"]
     page = client_for(team.manager).get(team.url("formats:export", corpus), {"layer": second})
     assert f'value="{second}" selected' in page.text
+
+
+def test_a_release_of_fhir_goes_back_as_fhir_with_nothing_of_the_old_wrapper(team):
+    resource = {
+        "resourceType": "DocumentReference",
+        "id": "Zebedee-1",
+        "status": "current",
+        "date": "2021-03-14T10:00:00Z",
+        "subject": {"reference": "Patient/Zebedee-2", "display": "Zebedee"},
+        "context": {"encounter": [{"reference": "Encounter/Zebedee-3"}]},
+        "content": [{"attachment": {"contentType": "text/plain", "data": base64.b64encode(b"Is well.").decode()}}],
+    }
+    source = Corpus.objects.get(id=imported(team, file("d.ndjson", json.dumps(resource)))["result"]["corpus"])
+    sent = content(export(team, finished(start_release(actor=team.manager, source=source)).result["corpus"]))
+    assert json.loads(sent)["content"][0]["attachment"]["data"] == resource["content"][0]["attachment"]["data"]
+    assert b"Zebedee" not in sent
+    assert b"2021-03" not in sent

@@ -41,7 +41,6 @@ def upload(request: HttpRequest, access: Access) -> HttpResponseBase:
             actor=access.user, project=access.project, receiver=receiver, holds=holds, is_whole=is_whole
         )
 
-    uploads.remove_abandoned()
     if request.method != "POST":
         return _page(request, access, holds)
     try:
