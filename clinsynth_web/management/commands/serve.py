@@ -103,6 +103,7 @@ def _prepare(host: str) -> None:
     os.umask(0o077)
     shutil.rmtree(settings.HOME / "tmp")  # What a killed server left there.
     (settings.HOME / "tmp").mkdir()
+    os.environ["TMPDIR"] = os.environ["SQLITE_TMPDIR"] = str(settings.HOME / "tmp")  # Scratch files hold notes too.
     if host not in ALL_ADDRESSES:
         os.environ["CLINSYNTH_ALLOWED_HOSTS"] = ",".join(
             [*settings.ALLOWED_HOSTS, f"[{host}]" if ":" in host else host]
