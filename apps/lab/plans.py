@@ -11,9 +11,9 @@ from apps.lab.core import design
 from apps.lab.core.design import DEFAULT_FOLDS, Item, Split, Trial
 from apps.lab.models import Analysis
 from apps.taggers.confined import changed, checked
-from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.engines import ENGINES, learns
 from apps.taggers.models import Tagger
-from apps.taggers.training import is_ready_made
+from apps.taggers.training import parts_of
 
 MOST_CONTENDERS = 8
 
@@ -43,13 +43,17 @@ class Contender:
 
     @property
     def learns(self) -> bool:
-        return not self.tagger and ENGINES[self.engine].trains and not is_ready_made(self.engine, self.settings)
+        return not self.tagger and learns(self.engine, self.settings)
+
+    @property
+    def parts(self) -> Mapping[str, Mapping[str, Any]]:
+        """The engines that the experiment itself sets up."""
+        return {} if self.tagger else parts_of(self.engine, self.settings)
 
     @property
     def models(self) -> int:
         """How many models one training of it fits."""
-        members = self.settings.get("members", [self.engine])
-        return sum(ENGINES[member].trains for member in members) if self.learns else 0
+        return sum(learns(*part) for part in self.parts.items())
 
     def as_dict(self) -> dict[str, Any]:
         return {"tagger": str(self.tagger.id)} if self.tagger else {"engine": self.engine, "settings": self.settings}
@@ -93,7 +97,8 @@ class Plan:
     def trials(self, contender: Contender, items: Sequence[Item], splits: Sequence[Split]) -> list[Trial]:
         if not contender.learns:
             return [Trial(0, Split([], sorted(at for split in splits for at in split.test)))]
-        return design.trials(items, splits, by_size=self.by_size, by_iteration=self.by_iteration)
+        by_iteration = self.by_iteration and contender.engine != "ensemble"  # Its members train one after another.
+        return design.trials(items, splits, by_size=self.by_size, by_iteration=by_iteration)
 
     def as_dict(self) -> dict[str, Any]:
         return {

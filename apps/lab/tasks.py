@@ -19,10 +19,11 @@ from apps.lab.core.summaries import predictions_of, summarise
 from apps.lab.plans import Contender, Plan
 from apps.lab.storing import as_core, store_analysis
 from apps.taggers.confined import located
+from apps.taggers.core.engines import ENGINES
 from apps.taggers.known import known_people
 from apps.taggers.rule_sets import rule_set_of
 from apps.taggers.tagging import patients_among, patients_seen_in_training
-from apps.taggers.training import is_ready_made, uses_rules
+from apps.taggers.training import has_ready_part
 
 EXPERIMENTED = Action("experiment.run", "Ran an experiment")
 
@@ -41,7 +42,7 @@ def run_experiment(run: Run) -> None:
     items = [Item(note.patient, note.text, bool(note.spans)) for note in notes]
     splits = plan.splits(items, len(parts[0]))
 
-    with_rules = any(uses_rules(one.engine, one.settings) for one in plan.contenders if not one.tagger)
+    with_rules = any("rules" in one.parts for one in plan.contenders)
     inputs = [*plan.layers, *(one.tagger for one in plan.contenders if one.tagger), *([rule_set] * with_rules)]
     with run.write():
         experiment = project.experiments.create(
@@ -92,8 +93,9 @@ def _names(contenders: Sequence[Contender]) -> list[str]:
 
 def _recipe(contender: Contender) -> Recipe:
     if contender.tagger:
-        return Recipe(contender.engine, {}, contender.tagger.folder)
-    return Recipe(contender.engine, located(contender.engine, contender.settings))
+        return Recipe(contender.engine, {}, alone=True, folder=contender.tagger.folder)
+    alone = any(ENGINES[part].uses_torch for part in contender.parts)
+    return Recipe(contender.engine, located(contender.engine, contender.settings), alone)
 
 
 def _seen_patients(plan: Plan, contender: Contender) -> int:
@@ -105,4 +107,4 @@ def _seen_patients(plan: Plan, contender: Contender) -> int:
 def _trained_elsewhere(contender: Contender) -> bool:
     if contender.tagger:
         return contender.tagger.trained_elsewhere
-    return is_ready_made(contender.engine, contender.settings)
+    return has_ready_part(contender.engine, contender.settings)

@@ -32,11 +32,11 @@ class Outlook:
 def curve_of(tagger: Tagger | None, kinds: Collection[Kind] | None = None) -> LeakCurve:
     """The curve of leaks among `kinds`, or among all. Raises `BudgetError`, with the reason, if there is none."""
     if tagger and (curve := tagger.leak_curve):
-        return curve
+        return curve.for_kinds(kinds)
     if tagger is None:
         reason = "The built-in rules cannot keep a leak budget, since their leaks were never measured. Train a tagger"
     elif tagger.origin == Tagger.Origin.TRAINED:
-        reason = "This tagger cannot keep a leak budget, since gold was too scarce to measure its leaks. Train one"
+        reason = "This tagger cannot keep a leak budget, since it had too little gold, or no folds. Train one"
     elif tagger.origin == Tagger.Origin.COMBINED:
         reason = "Taggers combined after their training cannot keep a leak budget. Train the ensemble engine"
     else:

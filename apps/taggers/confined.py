@@ -7,12 +7,11 @@ from typing import Any
 
 from django.conf import settings as site
 
-from apps.taggers.core.pending import settings_of
+from apps.taggers.core.engines import ENGINES, check_settings
 from apps.taggers.core.settings import SettingError, resolve
 
 MODEL = "base_model"
 
-_MEMBER_SETTINGS = "member_settings"
 _HUB_NAME = re.compile(r"(?:[A-Za-z0-9][\w.-]{0,95}/)?[A-Za-z0-9][\w.-]{0,95}", re.ASCII)
 
 
@@ -25,17 +24,14 @@ def model_folders() -> dict[str, Path]:
 
 def checked(engine: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting's value, as it is stored and shown."""
-    values = resolve(settings_of(engine), given)
+    values = check_settings(engine, given)
     located(engine, values)
     return values
 
 
 def located(engine: str, values: Mapping[str, Any]) -> dict[str, Any]:
     """The settings for the engine itself. Call this in the process that runs it, whose folder a name might lie in."""
-    for item in values.get(_MEMBER_SETTINGS, ()):
-        if MODEL in item.casefold().replace("-", "_"):
-            raise SettingError("Give the members' base model in the ensemble's own setting.", _MEMBER_SETTINGS)
-    models = [setting.name for setting in settings_of(engine) if setting.names_model]
+    models = [setting.name for setting in ENGINES[engine].settings if setting.names_model]
     return {**values, **{name: _model(values[name], name) for name in models}}
 
 
@@ -54,14 +50,14 @@ def _model(name: str, setting: str) -> str:
 
 def changed(engine: str, values: Mapping[str, Any]) -> list[str]:
     """The settings that differ from their defaults, in words."""
-    defaults = resolve(settings_of(engine), {})
+    defaults = resolve(ENGINES[engine].settings, {})
     return [
         f"{setting.name} {setting.as_text(values[setting.name])}"
-        for setting in settings_of(engine)
+        for setting in ENGINES[engine].settings
         if values.get(setting.name, defaults[setting.name]) != defaults[setting.name]
     ]
 
 
 def described(engine: str, values: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Each setting's title and value."""
-    return [(one.title, one.as_text(values[one.name])) for one in settings_of(engine) if one.name in values]
+    return [(one.title, one.as_text(values[one.name])) for one in ENGINES[engine].settings if one.name in values]

@@ -20,7 +20,6 @@ from apps.taggers.access import taggers_for
 from apps.taggers.budgets import outlook
 from apps.taggers.confined import model_folders
 from apps.taggers.core.engines import ENGINES
-from apps.taggers.core.pending import settings_of
 from apps.taggers.downloads import send_model
 from apps.taggers.models import Tagger
 
@@ -97,11 +96,7 @@ class Engines(TaggerView):
     @extend_schema(responses=EnginesSerializer)
     def get(self, request: Request, **_: Any) -> Response:
         """Every engine, with its settings."""
-        engines = [
-            {"name": name, "title": one.title, "description": one.description, "trains": one.trains}
-            | {"settings": settings_of(name)}
-            for name, one in ENGINES.items()
-        ]
+        engines = [{"name": name, **asdict(one), "settings": one.settings} for name, one in ENGINES.items()]
         return Response(EnginesSerializer({"engines": engines, "model_folders": list(model_folders())}).data)
 
 

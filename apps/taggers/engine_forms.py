@@ -11,7 +11,6 @@ from apps.projects.access import Access
 from apps.taggers.access import taggers_for
 from apps.taggers.confined import MODEL, checked
 from apps.taggers.core.engines import ENGINES
-from apps.taggers.core.pending import settings_of
 from apps.taggers.core.settings import Setting, SettingError
 from apps.taggers.models import RULES_NAME, Tagger
 from apps.taggers.services import COMBINATIONS, TRAINABLE
@@ -28,7 +27,7 @@ class EngineForm(forms.Form):
     template_name = "taggers/engine_form.html"
 
     def add_settings(self, engines: Iterable[str], without: Collection[str] = ()) -> None:
-        offered = {engine: [one for one in settings_of(engine) if one.name not in without] for engine in engines}
+        offered = {engine: [one for one in ENGINES[engine].settings if one.name not in without] for engine in engines}
         self._settings = {engine: settings for engine, settings in offered.items() if settings}
         for engine, settings in self._settings.items():
             self.fields |= {f"{engine}.{setting.name}": setting_field(setting) for setting in settings}
@@ -114,7 +113,9 @@ class ReadyForm(forms.Form):
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._settings = [one for one in settings_of("transformer") if one.name in (MODEL, "label_map", "precision")]
+        self._settings = [
+            one for one in ENGINES["transformer"].settings if one.name in (MODEL, "label_map", "precision")
+        ]
         self.fields |= {setting.name: setting_field(setting) for setting in self._settings}
         model = self.fields[MODEL]
         model.label, model.initial, model.required = "Model", None, True

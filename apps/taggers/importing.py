@@ -55,12 +55,15 @@ def _inspect(folder: Path, progress: Progress) -> dict[str, Any]:
     try:
         tagger = store.load(folder)
         tagger.find("Seen by Dr. Ana Ruiz on 03/14/2021.")
-        if tagger.curve:
-            tagger.curve.point_for(1)
+        sound = all(isinstance(label, str) and label.isprintable() for label in tagger.scheme.kinds)
+        if curve := tagger.curve:
+            sound &= min(curve.patients, curve.gold_spans, curve.lowest_budget) > 0
     except (ClinSynthError, MemoryError):
         raise
     except Exception:  # Whatever a library makes of files that only look like a model.
         raise InputError(_UNUSABLE) from None
+    if not sound:
+        raise InputError(_UNUSABLE)
     return {
         "facts": facts_of(tagger),
         "curve": tagger.curve.as_dict() if tagger.curve else None,

@@ -20,7 +20,7 @@ class LinesField(forms.CharField):
         super().__init__(label=label, required=False, strip=False, initial="\n".join(entries), widget=widget)
 
     def clean(self, value: Any) -> list[str]:
-        lines = [line.strip() for line in super().clean(value).splitlines()]
+        lines = [line.strip() for line in super().clean(value).split("\n")]
         for number, line in enumerate(lines, 1):
             try:
                 if line:

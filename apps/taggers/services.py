@@ -21,10 +21,9 @@ from apps.jobs.services import start_job
 from apps.projects.models import Project
 from apps.taggers.budgets import curve_of
 from apps.taggers.confined import MODEL, checked
-from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.engines import ENGINES, learns
 from apps.taggers.importing import upload_of
 from apps.taggers.models import Tagger, name_of
-from apps.taggers.training import is_ready_made
 
 DELETED = Action("tagger.delete", "Deleted a tagger")
 
@@ -48,7 +47,7 @@ def start_training(
 ) -> Job:
     """A ready-made classifier needs no layers. Given some, its leaks are measured on them."""
     values = checked(engine, settings or {})
-    ready = is_ready_made(engine, values)
+    ready = not learns(engine, values)
     if (layers or not ready) and not any(layer.span_count for layer in layers):
         raise ClinSynthError("These layers have no spans to learn from." if layers else "Choose at least one layer.")
     if len({layer.corpus_id for layer in layers}) < len(layers):

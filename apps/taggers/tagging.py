@@ -17,7 +17,6 @@ from apps.corpora.reading import PATIENTS_AT_ONCE, by_patient
 from apps.corpora.schemes import scheme_of
 from apps.projects.models import Project
 from apps.taggers.core import engines, store
-from apps.taggers.core.pending import call
 from apps.taggers.core.pool import Patient, PatientTagger, tag_on_workers
 from apps.taggers.core.processes import available_cores
 from apps.taggers.models import RuleSet, Tagger
@@ -42,12 +41,14 @@ def inputs_of(project: Project, tagger: Tagger | None) -> list[Tagger | RuleSet]
 def load_tagger(
     project: Project, tagger: Tagger | None, *, every_age: bool = False, bare_years: bool = False
 ) -> engines.Tagger:
-    """`every_age` and `bare_years` are for the built-in rules, under a policy that changes those."""
+    """`every_age` and `bare_years` are for the rules, alone or in an ensemble, under a policy that changes those."""
     if tagger:
-        return store.load(tagger.folder)
+        stored = store.load(tagger.folder)
+        engines.adjust_rules(stored, every_age=every_age, bare_years=bare_years)
+        return stored
     site = rule_set_of(project).rules
-    return call(
-        engines.rule_tagger, project.language, scheme_of(project), site=site, every_age=every_age, bare_years=bare_years
+    return engines.rule_tagger(
+        project.language, scheme_of(project), site=site, every_age=every_age, bare_years=bare_years
     )
 
 
@@ -90,8 +91,14 @@ def tag_notes(
 
 
 def _workers(tagger: engines.Tagger, notes: QuerySet[Note]) -> int:
+    if _uses_torch(tagger):  # It takes every core, or the GPU, by itself, and copies of its model might not fit.
+        return 1
     characters = notes.aggregate(all=Sum(Length("text")))["all"] or 0
     return int(min(available_cores(), characters // CHARACTERS_FOR_A_WORKER))
+
+
+def _uses_torch(tagger: engines.Tagger) -> bool:
+    return engines.ENGINES[tagger.engine].uses_torch or any(map(_uses_torch, getattr(tagger, "members", ())))
 
 
 def patients_seen_in_training(tagger: Tagger | None, notes: QuerySet[Note]) -> int:

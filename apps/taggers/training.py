@@ -16,20 +16,21 @@ from apps.corpora.schemes import scheme_of
 from apps.jobs.run import Run
 from apps.taggers.confined import checked, located
 from apps.taggers.core import engines, store
-from apps.taggers.core.pending import call
+from apps.taggers.core.ensemble.members import member_settings
 from apps.taggers.models import TRAINING_VERSION, Tagger, TrainingSet
 from apps.taggers.rule_sets import rule_set_of
 
 TRAINED = Action("tagger.train", "Trained a tagger")
 
 
-def uses_rules(engine: str, settings: Mapping[str, Any]) -> bool:
-    return "rules" in (engine, *settings.get("members", ()))
+def parts_of(engine: str, settings: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:
+    """The engines that really run, each with its settings: an ensemble's members, or else the engine itself."""
+    return member_settings(settings) if engine == "ensemble" else {engine: settings}
 
 
-def is_ready_made(engine: str, settings: Mapping[str, Any]) -> bool:
-    """A token classifier that runs as it was published, and learns nothing here."""
-    return engine == "transformer" and settings.get("epochs") == 0
+def has_ready_part(engine: str, settings: Mapping[str, Any]) -> bool:
+    """Whether a token classifier runs as it was published, having learnt from notes that are unknown here."""
+    return any(own.get("epochs") == 0 for own in parts_of(engine, settings).values())
 
 
 def train_draft(
@@ -45,9 +46,8 @@ def train_draft(
     ]
     extents = [(layer, layer.entries.aggregate(last=Max("id"))["last"] or 0) for layer in layers]
     project, values = run.project, checked(engine, settings or {})
-    rule_set = rule_set_of(project) if uses_rules(engine, values) else None
-    trained = call(
-        engines.train,
+    rule_set = rule_set_of(project) if "rules" in parts_of(engine, values) else None
+    trained = engines.train(
         notes,
         engine=engine,
         language=project.language,
@@ -56,7 +56,6 @@ def train_draft(
         settings=located(engine, values),
         site=rule_set.rules if rule_set else None,
     )
-    ready = is_ready_made(engine, values)
     return store_draft(
         run,
         trained,
@@ -64,8 +63,8 @@ def train_draft(
         settings=values,
         extents=extents,
         name=name,
-        origin=Tagger.Origin.READY if ready else Tagger.Origin.TRAINED,
-        trained_elsewhere=ready,
+        origin=Tagger.Origin.TRAINED if engines.learns(engine, values) else Tagger.Origin.READY,
+        trained_elsewhere=has_ready_part(engine, values),
         note_count=len(notes),
         patient_count=len({note.patient_key for note in notes}),
         span_count=sum(len(note.spans or ()) for note in notes),
@@ -76,7 +75,7 @@ def combine_draft(run: Run, *, members: Sequence[Tagger | None], combine: str, n
     """An ensemble of taggers that exist already. It holds copies of them, and has met all their patients."""
     run.progress("Loading the taggers")
     rule_set, stored = rule_set_of(run.project), [member for member in members if member]
-    rules = call(engines.rule_tagger, run.project.language, scheme_of(run.project), site=rule_set.rules)
+    rules = engines.rule_tagger(run.project.language, scheme_of(run.project), site=rule_set.rules)
     ensemble = engines.ensemble_of([store.load(member.folder) if member else rules for member in members], combine)
     parts = TrainingSet.objects.filter(tagger__in=stored).select_related("layer").order_by("last_entry")
     learnt = Note.objects.none()
@@ -86,7 +85,7 @@ def combine_draft(run: Run, *, members: Sequence[Tagger | None], combine: str, n
         run,
         ensemble,
         inputs=[member or rule_set for member in members],
-        settings={"combine": combine},
+        settings={"members": [member.engine if member else "rules" for member in members], "combine": combine},
         extents={part.layer: part.last_entry for part in parts}.items(),
         name=name,
         origin=Tagger.Origin.COMBINED,

@@ -1,3 +1,8 @@
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 
 from apps.taggers.confined import checked, located
@@ -5,6 +10,7 @@ from apps.taggers.core.engines import ENGINES
 from apps.taggers.core.settings import SettingError
 from apps.taggers.models import Evaluation, Tagger
 from apps.taggers.services import start_evaluation
+from apps.taggers.training import parts_of
 from tests.factories import api_for, client_for, finished, ward_notes
 
 
@@ -57,9 +63,26 @@ def test_no_other_path_is_accepted(models, engine):
             checked(engine, {"base_model": name})
 
 
-def test_a_members_own_setting_is_no_way_round(models):
-    with pytest.raises(SettingError):
-        checked("ensemble", {"members": "crf,transformer", "member_settings": "transformer.base-model=elsewhere"})
+@pytest.mark.parametrize("spelling", ["base_model", "base-model", " base_model"])
+def test_a_members_own_setting_is_no_way_round(models, spelling):
+    given = {"members": "crf,transformer", "member_settings": f"transformer.{spelling}=elsewhere"}
+    used = None
+    with suppress(SettingError):
+        used = parts_of("ensemble", checked("ensemble", given))["transformer"]["base_model"]
+    assert used != "elsewhere"
+
+
+def test_the_web_server_offers_every_engine_without_importing_torch():
+    code = """
+import sys, django
+django.setup()
+import clinsynth_web.urls
+from apps.lab.plans import Contender
+from apps.taggers.core.engines import ENGINES
+assert sum(Contender.of(engine).models for engine in ENGINES) > 0
+sys.exit(" ".join({"torch", "transformers"} & set(sys.modules)) or 0)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
 
 
 def test_a_combined_tagger_has_met_its_members_patients_and_outlives_them(team):

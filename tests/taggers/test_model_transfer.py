@@ -18,7 +18,7 @@ MANIFEST, WEIGHTS = store.MANIFEST, "weights.crfsuite"
 
 @cache
 def trained():
-    return engines.train(ward_notes(6), settings={"iterations": 15})
+    return engines.train(ward_notes(6), settings={"iterations": 15}, measure=False)
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def upload(team, content):
     return api_for(team.manager).post(team.url("api:import-tagger"), {"file": file}, format="multipart").json()
 
 
-def resealed(files, **changes):
+def resealed(files, /, **changes):
     """With checksums that fit, so that only a deeper check can refuse it."""
     manifest = json.loads(files[MANIFEST])
     del manifest["checksum"]

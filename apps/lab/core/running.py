@@ -15,7 +15,6 @@ from apps.corpora.core.schemes import Scheme
 from apps.lab.core.curves import Counts, counts_by_patient
 from apps.lab.core.design import Trial
 from apps.taggers.core import engines, store
-from apps.taggers.core.pending import call, uses_torch
 from apps.taggers.core.pipeline import tag_patient
 from apps.taggers.core.processes import run_tasks
 from apps.taggers.core.site_rules import SiteRules
@@ -23,6 +22,7 @@ from apps.taggers.core.site_rules import SiteRules
 Predictions = dict[int, tuple[Span, ...]]  # By the note's position.
 
 _STEPS = 1000
+_WARM_UP = Note("", "Seen by Dr. Ana Ruiz in Boston, MA, on 3 May.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,7 @@ class Recipe:
 
     engine: str
     settings: Mapping[str, Any]
+    alone: bool = False  # It takes every core or the GPU by itself, and a process that has loaded it must not fork.
     folder: Path | None = None
 
 
@@ -60,23 +61,21 @@ class Outcome:
 
 
 def run_trials(bench: Bench, recipe: Recipe, trials: Sequence[Trial], step: str, progress: Progress) -> list[Outcome]:
-    # An engine on torch takes every core, or the GPU, by itself; and a process that has loaded torch must not fork.
-    alone = uses_torch(recipe.engine, recipe.settings) or recipe.folder is not None
-    if not alone:
+    if not recipe.alone:
         progress(step)
         _load_word_lists(bench, recipe, trials[0])
 
     def report(_: str, done: int = 0, total: int | None = None) -> None:
         progress(step, done, total)
 
-    return run_tasks([partial(_run, bench, recipe, trial) for trial in trials], step, report, 1 if alone else None)
+    return run_tasks([partial(_run, bench, recipe, trial) for trial in trials], step, report, in_turn=recipe.alone)
 
 
 def _load_word_lists(bench: Bench, recipe: Recipe, trial: Trial) -> None:
     """Once, before forking, so that no trial's time includes it."""
     annotated = [bench.notes[at] for at in trial.split.train if bench.notes[at].spans]
     shortest = sorted(annotated, key=lambda note: len(note.text))[:1]
-    tag_patient(_make(bench, recipe, shortest, unwatched), [Note("", "Seen by Dr. Ana Ruiz in Boston, MA, on 3 May.")])
+    tag_patient(_make(bench, recipe, shortest, unwatched), [_WARM_UP])
 
 
 def _make(
@@ -88,8 +87,7 @@ def _make(
 ) -> engines.Tagger:
     if recipe.folder:
         return store.load(recipe.folder)
-    return call(
-        engines.train,
+    return engines.train(
         notes,
         engine=recipe.engine,
         language=bench.language,
@@ -97,7 +95,6 @@ def _make(
         settings=recipe.settings,
         site=bench.site,
         progress=progress,
-        workers=1,
         measure=False,
         checkpoint=checkpoint,
     )
@@ -120,7 +117,9 @@ def _run(bench: Bench, recipe: Recipe, trial: Trial, progress: Progress) -> Outc
     notes = [bench.notes[at] for at in trial.split.train]
     tagger = _make(bench, recipe, notes, while_training, checkpoint if trial.by_iteration else None)
     if not trial.by_iteration:
-        outcome.training, started = _since(started), _now()
+        outcome.training = _since(started)
+        tag_patient(tagger, [_WARM_UP])  # The first note pays for loading what all the others use.
+        started = _now()
         predictions = _tag(bench, tagger, test, while_tagging)
         outcome.tagging, outcome.notices = _since(started), tagger.notices
         outcome.counts = counts_by_patient(bench.notes, predictions)

@@ -13,7 +13,6 @@ from apps.base.core.errors import ClinSynthError
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note, Span
 from apps.corpora.core.people import PatientRecord, StaffRecord
-from apps.taggers.core.pending import call
 from apps.taggers.core.pipeline import tag_patient
 from apps.taggers.core.processes import WORKER_DIED, leave_signals_to_parent
 from apps.taggers.core.protocol import Tagger
@@ -34,8 +33,7 @@ class PatientTagger:
 
     def __call__(self, patient: Patient) -> Tagged:
         notes, known = patient
-        tagged = call(
-            tag_patient,
+        tagged = tag_patient(
             self.tagger,
             notes,
             max_leak_rate=self.max_leak_rate,
