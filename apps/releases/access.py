@@ -3,6 +3,7 @@ from uuid import UUID
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from apps.corpora.access import blind_to, corpora_for, is_blind, record_reading
 from apps.corpora.models import Corpus, Note
@@ -10,7 +11,7 @@ from apps.jobs.models import State
 from apps.projects.access import MANAGERS, OVERSEERS, Access
 from apps.releases.making.measuring import measurement_of
 from apps.releases.models import AnswerKey, Finding, Fix, Plan, Release
-from apps.releases.services.starting import PREVIEW, RELEASE
+from apps.releases.services.starting import PREVIEW, PREVIEW_LIFETIME, RELEASE
 
 
 def releases_for(access: Access) -> QuerySet[Release]:
@@ -30,7 +31,8 @@ def stopped_for(access: Access) -> QuerySet[Plan]:
 
 def previews_for(access: Access) -> QuerySet[Plan]:
     access.require(MANAGERS)
-    return access.project.release_plans.filter(job__kind=PREVIEW, job__created_by=access.user).select_related("job")
+    own = access.project.release_plans.filter(job__kind=PREVIEW, job__created_by=access.user).select_related("job")
+    return own.exclude(job__finished_at__lt=timezone.now() - PREVIEW_LIFETIME)
 
 
 def answer_keys_for(access: Access, release: Release) -> QuerySet[AnswerKey]:

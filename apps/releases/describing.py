@@ -3,7 +3,7 @@
 from apps.base.templatetags.figures import counted
 from apps.corpora.core.kinds import Kind
 from apps.releases.models import Release
-from apps.surrogates.core.policies import Action, Policy
+from apps.surrogates.core.policies import REPEATS, Action, Policy
 
 ACTIONS = {
     Action.SURROGATE: "A realistic stand-in. Dates are shifted.",
@@ -22,6 +22,8 @@ DATE_ORDER_TITLES = {
 def options_of(policy: Policy) -> dict[str, str]:
     """Everything but the actions."""
     return {
+        "Repeated mentions": REPEATS[policy.repeats].title,
+        "Jitter of ages": f"Up to {counted(policy.jitter_years, 'year')}" if policy.jitter_years else "None",
         "Ages over 89": "Folded" if policy.fold_ages else "As other ages",
         "Day and month": policy.date_order.replace("auto", "automatic").replace("-", " ").capitalize(),
         "Released ids": "Random" if policy.random_ids else "From the key",

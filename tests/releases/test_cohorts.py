@@ -156,19 +156,22 @@ def workbook(*rows):
         "Name\tPAT_ID\nÑu\t17\nX\tA 2".encode("utf-16"),
         "Nombre;NHC\nPeña;17\nX;A 2".encode("cp1252"),
         workbook(["Opt-outs in May"], ["Name", "MRN"], ["X", 17.0], ["Y", "A 2"]),
+        workbook([17], ["A 2"]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
-def test_a_patient_list_is_read_as_people_save_it(content):
-    assert ids_in_file(content) == ["17", "A 2"]
+def test_a_patient_list_is_read_as_people_save_it(content, tmp_path):
+    (tmp_path / "list").write_bytes(content)
+    assert ids_in_file(tmp_path / "list") == ["17", "A 2"]
 
 
 @pytest.mark.parametrize(
     "content", [b"17,45\n18,46", b"1.23457E+15", b"PK\3\4damaged", b"\xd0\xcf\x11\xe0\0\0\1", b'"17\n18']
 )
-def test_a_list_that_could_be_misread_is_refused(content):
+def test_a_list_that_could_be_misread_is_refused(content, tmp_path):
+    (tmp_path / "list").write_bytes(content)
     with pytest.raises(InputError):
-        ids_in_file(content)
+        ids_in_file(tmp_path / "list")
 
 
 def test_ids_above_a_stray_header_are_kept():

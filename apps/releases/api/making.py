@@ -135,7 +135,7 @@ class PreviewDetail(ProjectAPIView[Plan]):
 
     @extend_schema(responses=ReleasePreviewSerializer)
     def get(self, request: Request, **_: Any) -> Response:
-        """The preview that your job has made. It is kept for an hour."""
+        """The preview that your job has made. It can be read for an hour."""
         plan = self.get_object()
         if plan.outlook is None:
             raise Http404

@@ -20,7 +20,7 @@ from apps.releases.api.making import StrictSerializer
 from apps.releases.core.patient_lists import LONGEST_ID
 from apps.releases.models import OptOut, OwnPolicy
 from apps.releases.services import keys, opt_outs, policies
-from apps.surrogates.core.policies import DATE_ORDERS, PRESETS, Action, Policy
+from apps.surrogates.core.policies import DATE_ORDERS, MOST_AGE_JITTER, PRESETS, REPEATS, Action, Policy
 
 
 class ReplacementPolicySerializer(StrictSerializer):
@@ -36,6 +36,10 @@ class ReplacementPolicySerializer(StrictSerializer):
     actions = serializers.DictField(
         child=serializers.ChoiceField(list(map(str, Action))), required=False, help_text=f"By kind: {', '.join(Kind)}."
     )
+    repeats = serializers.ChoiceField(
+        list(REPEATS), required=False, help_text=" ".join(f"`{name}`: {mode.cost}" for name, mode in REPEATS.items())
+    )
+    age_jitter = serializers.IntegerField(min_value=0, max_value=MOST_AGE_JITTER, required=False, help_text="Years.")
     fold_ages = serializers.BooleanField(required=False)
     date_order = serializers.ChoiceField(DATE_ORDERS, required=False)
     random_ids = serializers.BooleanField(required=False)

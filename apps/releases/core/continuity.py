@@ -38,9 +38,16 @@ class Delivered:
 
 
 def release_in_step(
-    notes: Sequence[Note], earlier: Sequence[Delivered], release: Callable[[Sequence[Note]], list[Released]]
+    notes: Sequence[Note],
+    earlier: Sequence[Delivered],
+    release: Callable[[Sequence[Note]], list[Released]],
+    *,
+    is_consistent: bool = True,
 ) -> list[Released]:
-    """Release one patient's notes in agreement with `earlier`. A note that is among those keeps its id and metadata."""
+    """Release one patient's notes in agreement with `earlier`. A note that is among those keeps its id and metadata.
+
+    Unless the policy `is_consistent`, a person has no one surrogate to keep, and only the same places keep theirs.
+    """
     if not earlier:
         return release(notes)
     own = {(note.id, note.text): at for at, note in enumerate(notes)}
@@ -54,7 +61,7 @@ def release_in_step(
             at = len(everything)
             everything.append(replace(one.original, id=name))
         before[at] = one.released
-    fresh, drift = release(everything), _Drift()
+    fresh, drift = release(everything), _Drift(is_consistent)
     for at, old in before.items():
         drift.learn(everything[at].text, fresh[at], old)
     return [_restored(note.text, fresh[at], before.get(at), drift) for at, note in enumerate(notes)]
@@ -88,7 +95,8 @@ def _restored(text: str, fresh: Released, old: Released | None, drift: "_Drift")
 class _Drift:
     """What each surrogate of the fresh run was called when it was delivered."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_consistent: bool) -> None:
+        self._learns = frozenset(Kind) - _UNNAMED if is_consistent else _PLACES | {Kind.ORGANISATION}
         self.entities: dict[str, str] = {}
         self._whole: dict[tuple[str, str], str] = {}
         self._digits: dict[str, str] = {}
@@ -101,7 +109,7 @@ class _Drift:
             if place not in same:
                 continue
             self.entities.setdefault(change.entity, same[place].entity)
-            if change.kind in _UNNAMED or change.kept or same[place].kept:
+            if change.kind not in self._learns or change.kept or same[place].kept:
                 continue
             now, then, family = _surrogate(fresh, change), _surrogate(old, same[place]), _family(change.kind)
             self._whole.setdefault((text[change.start : change.end], now), then)
@@ -112,7 +120,7 @@ class _Drift:
                 self._fresh.setdefault((family, _words(other)), one)
 
     def undone(self, kind: Kind, real: str, new: str) -> str:
-        if kind in _UNNAMED:
+        if kind not in self._learns:
             return new
         if (real, new) in self._whole:
             return self._whole[real, new]

@@ -1,36 +1,49 @@
 """Lists of patients' ids, as people paste or save them, and the patients that they mean."""
 
 import csv
-import io
 import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
 from apps.base.core.errors import InputError
+from apps.base.core.progress import unwatched
 from apps.formats.core.columns import NOTE_ROLES, first_named
-from apps.formats.core.decoding import evident_codec
+from apps.formats.core.context import Context
+from apps.formats.core.decoding import Decoded
+from apps.formats.core.limits import Limits
+from apps.formats.core.listing import list_files
+from apps.formats.core.options import ReadOptions
+from apps.formats.core.report import ReadReport
+from apps.formats.core.tables import excel
 from apps.formats.core.tables.table import key_of, unguarded
 
 LARGEST_FILE = 10 * 2**20
 LONGEST_ID = 200
 
 _HEADERS = (*NOTE_ROLES["patient"], "patients", "patientids", "mrns", "recordnumber", "id", "ids")
-_UNPACKED = 20 * LARGEST_FILE
 
 
-def ids_in_file(content: bytes) -> list[str]:
-    """From text, CSV, TSV or the first sheet of an Excel workbook."""
-    if len(content) > LARGEST_FILE:
+def ids_in_file(path: Path) -> list[str]:
+    """From text, CSV, TSV or an Excel workbook.
+
+    Text is not opened as a table, since a table's reader may take the first id of a bare list for a title.
+    """
+    if path.stat().st_size > LARGEST_FILE:
         raise InputError("The list is over 10 MB. Save the column of ids alone.")
-    if content.startswith(b"PK\3\4"):
-        return _ids(_sheet(content))
-    try:
-        text = content.decode(evident_codec(content[:4096]) or "utf-8")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", "replace")
-    return ids_in(text)
+    with list_files(path, "The list", Limits()) as files:
+        context, sources = Context(ReadOptions(), Limits(), ReadReport(), files, unwatched), list(islice(files, 2))
+        if len(sources) != 1:
+            raise InputError("The list must be one file of ids.")
+        with sources[0].open() as file:
+            is_workbook = file.read(4) == b"PK\3\4"
+        if not is_workbook:
+            return ids_in(Decoded(sources[0], None).whole(LARGEST_FILE))
+        with excel.open_table(sources[0], context, _HEADERS) as table:
+            rows = [[_shown(row.get(column)) for column in table.columns] for _, row in table.rows]
+            return _ids([table.columns, *rows] if table.named else rows)
 
 
 def ids_in(text: str) -> list[str]:
@@ -45,24 +58,8 @@ def ids_in(text: str) -> list[str]:
         raise InputError("The list cannot be read: look for a stray quotation mark.") from None
 
 
-def _sheet(content: bytes) -> list[list[str]]:
-    from openpyxl import load_workbook
-
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _UNPACKED:
-            raise InputError("The workbook is too large. Save the column of ids alone.")
-        sheet = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets[0]
-        sheet.reset_dimensions()
-        cells = list(sheet.iter_rows(values_only=True))
-    except InputError:
-        raise
-    except Exception:  # openpyxl has no error of its own for a damaged file.
-        raise InputError("The list is no Excel workbook that can be read. Save it as CSV.") from None
-    return [[str(cell) if isinstance(cell, float) and cell % 1 else _shown(cell) for cell in row] for row in cells]
-
-
 def _shown(cell: object) -> str:
-    is_number = isinstance(cell, int | float) and not isinstance(cell, bool)
+    is_number = isinstance(cell, int | float) and not isinstance(cell, bool) and not cell % 1
     return (key_of(cell, "patient id") if is_number else None if cell is None else str(cell)) or ""
 
 

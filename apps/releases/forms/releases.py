@@ -4,7 +4,6 @@ from django import forms
 from django.db.models import Q
 
 from apps.corpora.access import layers_for
-from apps.corpora.core.kinds import Kind
 from apps.corpora.forms import CorpusField, describe_layer
 from apps.corpora.models import Layer, PatientRow
 from apps.formats.core.writing import WRITERS
@@ -28,7 +27,7 @@ class PolicyChoice(forms.RadioSelect):
 
     def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
         option = super().create_option(name, value, *args, **kwargs)
-        option["attrs"]["data-budget-kinds"] = ",".join(kind for kind in Kind if not self.policies[value].keeps(kind))
+        option["attrs"]["data-budget-kinds"] = ",".join(self.policies[value].replaced_kinds)
         return option
 
 

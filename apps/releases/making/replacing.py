@@ -82,9 +82,10 @@ class Replacing:
             known=known,
         )
         pairs = [(row, self._corrections.applied(row, n)) for row, n in zip(patient.rows, patient.notes, strict=True)]
-        results, failed = sifted(
-            pairs, lambda some: release_in_step([note for _, note in some], earlier, release), "releasing it"
+        in_step = partial(
+            release_in_step, earlier=earlier, release=release, is_consistent=plan.rules.repeats == "consistent"
         )
+        results, failed = sifted(pairs, lambda some: in_step([note for _, note in some]), "releasing it")
         self.failures += [(row.id, cause) for (row, _), cause in failed]
         if results is None:
             return []

@@ -86,7 +86,7 @@ def _unsaved(run: Run, plan: Plan) -> Release:
     release.series = plan.earlier.series if plan.earlier else release.id
     release.delivery, release.version, release.corrects = plan.delivery, plan.version, plan.corrects
     if plan.max_leak_rate is not None:
-        curve = curve_of(plan.tagger, plan.replaced_kinds)
+        curve = curve_of(plan.tagger, plan.rules.replaced_kinds)
         point = curve.point_for(plan.max_leak_rate)
         exposed = {"patients": curve.patients, "patients_with_leak_share": point.patients_with_leak / curve.patients}
         release.budget = {**asdict(point), **exposed}

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 from apps.base.core.progress import Progress, unwatched
-from apps.corpora.core.kinds import Kind
 from apps.corpora.core.schemes import Scheme
 from apps.corpora.models import Note
 from apps.corpora.reading import by_patient, spans_in
@@ -13,7 +12,6 @@ from apps.corpora.schemes import scheme_of
 from apps.releases.core.failures import sifted
 from apps.releases.making.selection import Member
 from apps.releases.models import Plan
-from apps.surrogates.core.policies import Action
 from apps.taggers.core.engines import Tagger
 from apps.taggers.tagging import TaggedPatient, load_tagger, tag_notes
 
@@ -33,10 +31,7 @@ class Spans:
         plan = self._plan
         if plan.layer or plan.corrects:
             return None
-        actions = plan.rules.actions
-        every_age, bare_years = (
-            actions[kind] not in (Action.KEEP, Action.GENERALISE) for kind in (Kind.AGE, Kind.DATE)
-        )
+        every_age, bare_years = plan.rules.changes_every_age, plan.rules.changes_bare_years
         return load_tagger(plan.project, plan.tagger, every_age=every_age, bare_years=bare_years)
 
     @cached_property
@@ -94,7 +89,7 @@ class Spans:
             Note.objects.filter(id__in=ids),
             progress=self._report,
             max_leak_rate=self._plan.max_leak_rate,
-            budget_kinds=self._plan.replaced_kinds,
+            budget_kinds=self._plan.rules.replaced_kinds,
         )
 
     def _report(self, step: str, done: int = 0, total: int | None = None) -> None:

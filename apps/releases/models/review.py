@@ -17,14 +17,9 @@ _CAPTIONS: dict[str, str] = {
     Basis.REPLACED: "Replaced elsewhere in this patient's notes",
     Basis.KNOWN: "Known for this patient",
     Basis.STAFF: "On the staff roster",
-    Doubt.UNPARSED: "Could not be read as its kind, so replaced by shape",
-    Doubt.PUBLIC_DATE: "Perhaps a public date, or no date, so moved apart from the patient's shift",
+    **{doubt.value: doubt.caption.removesuffix(".") for doubt in Doubt},
     LOW_SCORE: "The tagger was unsure",
 }
-
-
-def caption_of(reason: str) -> str:
-    return _CAPTIONS.get(reason) or reason.replace("_", " ").capitalize()
 
 
 class Measurement(Record, Drafted):
@@ -79,7 +74,7 @@ class Finding(models.Model):
 
     @property
     def caption(self) -> str:
-        return caption_of(self.reason)
+        return _CAPTIONS[self.reason]
 
     @property
     def is_miss(self) -> bool:

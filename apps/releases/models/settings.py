@@ -4,7 +4,6 @@ from typing import Any
 from django.db import models
 
 from apps.base.models import Record
-from apps.corpora.core.kinds import Kind
 from apps.releases.core.cohort import Cohort
 from apps.surrogates.core.policies import Policy
 
@@ -32,10 +31,6 @@ class Settings(Record):
     @cached_property
     def criteria(self) -> Cohort:
         return Cohort.from_dict(self.cohort)
-
-    @property
-    def replaced_kinds(self) -> list[Kind]:
-        return [kind for kind in Kind if not self.rules.keeps(kind)]
 
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*SETTINGS, "title")}

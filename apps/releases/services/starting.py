@@ -152,12 +152,7 @@ def start_plan(*, actor: User, plan: Plan) -> Job:
 
 @transaction.atomic
 def start_preview(*, actor: User, plan: Plan) -> Job:
-    forget_old_previews()
     return _queued(actor, plan, PREVIEW, f"Preview {plan.name}")
-
-
-def forget_old_previews() -> None:
-    Plan.objects.filter(job__kind=PREVIEW, job__finished_at__lt=timezone.now() - PREVIEW_LIFETIME).delete()
 
 
 @transaction.atomic
@@ -188,6 +183,7 @@ def start_measuring(*, actor: User, release: Release) -> Job:
 
 
 def _queued(actor: User, plan: Plan, kind: str, title: str) -> Job:
+    Plan.objects.filter(job__kind=PREVIEW, job__finished_at__lt=timezone.now() - PREVIEW_LIFETIME).delete()
     plan.job = start_job(actor=actor, project=plan.project, kind=kind, title=title, plan=str(plan.id))
     plan.save()
     return plan.job
@@ -205,7 +201,7 @@ def _checked(plan: Plan) -> Plan:
         raise ClinSynthError(f"That layer's spans are over {layer.corpus.name}, not {source.name}.")
     # Without this, an excluded note type would leave as soon as its column was renamed.
     _check_fields(source, cohort.fields)
-    tagging_settings(plan.tagger, plan.max_leak_rate, budget_kinds=plan.replaced_kinds)
+    tagging_settings(plan.tagger, plan.max_leak_rate, budget_kinds=plan.rules.replaced_kinds)
     return plan
 
 

@@ -17,7 +17,7 @@ from apps.releases.forms.keys import PasswordForm, SupplyForm
 from apps.releases.forms.lists import OptOutForm
 from apps.releases.forms.policies import PolicyForm
 from apps.releases.services import keys, opt_outs, policies
-from apps.surrogates.core.policies import DEFAULT_POLICY, PRESETS
+from apps.surrogates.core.policies import DEFAULT_POLICY, PRESETS, REPEATS
 
 
 @project_view(get=OVERSEERS)
@@ -29,6 +29,7 @@ def policy_list(request: HttpRequest, access: Access) -> HttpResponse:
         "actions": [(kind.caption, [policy.actions[kind] for policy in listed]) for kind in Kind],
         "options": [(name, [each[name] for each in options]) for name in options[0]],
         "meanings": ACTIONS,
+        "repeats": REPEATS.values(),
     }
     return render(request, "releases/policies.html", context)
 
