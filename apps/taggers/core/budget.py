@@ -1,11 +1,13 @@
 """The leak budget: how leaks trade against over-scrubbing, and the threshold that a budget calls for."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 from apps.base.core.errors import ClinSynthError
+from apps.corpora.core.kinds import Kind
+from apps.corpora.core.schemes import Scheme
 
 # Below this many patients, the spread of leaks between patients cannot be estimated.
 FEWEST_PATIENTS = 10
@@ -27,6 +29,57 @@ class CurvePoint:
     patients_with_leak: int
 
 
+class Miss(NamedTuple):
+    """A gold span that leaked at some of the curve's points, or that other labels (`under`) covered there."""
+
+    cluster: int
+    patient: int
+    label: str
+    under: tuple[str, ...]
+    places: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """The counts behind a curve, from which that of any labels can be worked out. `gold` has each cluster's spans."""
+
+    kinds: Mapping[str, Kind]
+    gold: tuple[Mapping[str, int], ...]
+    misses: tuple[Miss, ...]
+
+    def curve(
+        self, dial: Sequence[tuple[float, float | None]], labels: set[str], patients: int, folds: int
+    ) -> "LeakCurve":
+        """`dial` has each threshold with its over-scrub rate. A span hidden under a label that is kept has leaked."""
+        from apps.stats.intervals import korn_graubard_upper
+
+        gold = [sum(count for label, count in counts.items() if label in labels) for counts in self.gold]
+        if not sum(gold):
+            raise BudgetError("the gold held none of the kinds that are replaced, so their leaks were never measured")
+        leaks = [m for m in self.misses if m.label in labels and not (m.under and labels.issuperset(m.under))]
+        points = []
+        for place, (threshold, over_scrub_rate) in enumerate(dial):
+            own, counts = [miss for miss in leaks if place in miss.places], [0] * len(gold)
+            for miss in own:
+                counts[miss.cluster] += 1
+            bound, leaking = korn_graubard_upper(counts, gold) or 1.0, len({miss.patient for miss in own})
+            points.append(CurvePoint(threshold, len(own), len(own) / sum(gold), bound, over_scrub_rate, leaking))
+        return LeakCurve(tuple(points), sum(gold), patients, folds, self)
+
+    def as_dict(self) -> dict[str, Any]:
+        misses = [[*miss[:3], list(miss.under), list(miss.places)] for miss in self.misses]
+        return {
+            "kinds": {label: kind.value for label, kind in self.kinds.items()},
+            "gold": list(self.gold),
+            "misses": misses,
+        }
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Tally":
+        misses = (Miss(row[0], row[1], row[2], tuple(row[3]), tuple(row[4])) for row in fields["misses"])
+        return cls({label: Kind(kind) for label, kind in fields["kinds"].items()}, tuple(fields["gold"]), tuple(misses))
+
+
 @dataclass(frozen=True, slots=True)
 class LeakCurve:
     """`points` run from the highest threshold to the lowest."""
@@ -35,6 +88,20 @@ class LeakCurve:
     gold_spans: int
     patients: int
     folds: int
+    tally: Tally | None = field(default=None, repr=False)
+    # A release asks for the curve of its kinds once for each patient.
+    _of_labels: dict[frozenset[str], "LeakCurve"] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def for_kinds(self, kinds: Collection[Kind] | None, scheme: Scheme | None = None) -> "LeakCurve":
+        """The curve of leaks among some kinds only. `scheme` gives the labels' kinds, if they have been changed."""
+        if kinds is None or self.tally is None:
+            return self
+        own = self.tally.kinds
+        labels = frozenset(label for label in own if (scheme.kind_of(label) if scheme else own[label]) in kinds)
+        if labels not in self._of_labels:
+            dial = [(point.threshold, point.over_scrub_rate) for point in self.points]
+            self._of_labels[labels] = self.tally.curve(dial, set(labels), self.patients, self.folds)
+        return self._of_labels[labels]
 
     @property
     def lowest_budget(self) -> float:
@@ -70,9 +137,14 @@ class LeakCurve:
         return math.ceil(needed / 100) * 100
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"points": [asdict(point) for point in self.points]}
+        return {
+            "points": [asdict(point) for point in self.points],
+            **{name: getattr(self, name) for name in ("gold_spans", "patients", "folds")},
+            "tally": self.tally.as_dict() if self.tally else None,
+        }
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "LeakCurve":
         points = tuple(CurvePoint(**point) for point in fields["points"])
-        return cls(points, fields["gold_spans"], fields["patients"], fields["folds"])
+        tally = Tally.from_dict(fields["tally"]) if fields.get("tally") else None
+        return cls(points, fields["gold_spans"], fields["patients"], fields["folds"], tally)

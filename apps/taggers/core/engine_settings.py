@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from apps.taggers.core.settings import Setting
 
-# A cased encoder that knows every language here, under the MIT licence.
-DEFAULT_BASE_MODEL = "FacebookAI/xlm-roberta-base"
+# Cased, multilingual, under the Apache licence, and small enough to fine-tune on a CPU.
+DEFAULT_BASE_MODEL = "distilbert/distilbert-base-multilingual-cased"
 
 
 def _folds(default: int) -> Setting:
@@ -47,7 +47,7 @@ CRF = (
     Setting("iterations", "Iterations", "The most steps that the optimiser takes.", int, 60, minimum=1, maximum=10_000),
     Setting("l1", "L1 penalty", "More makes the model smaller.", float, 0.02, minimum=0, maximum=100),
     Setting("l2", "L2 penalty", "More makes the model less sure.", float, 0.02, minimum=0, maximum=100),
-    _folds(4),
+    _folds(3),
 )
 
 SEMI_CRF = (
@@ -61,22 +61,22 @@ SEMI_CRF = (
         minimum=1,
         maximum=64,
     ),
-    _folds(4),
+    _folds(3),
 )
 
 NEURAL_CRF = (
     *_descent(epochs=20, rate=0.05, batch=1000, dropout=0.4, easy=0.3),
     _hidden_size(96, "The units in the hidden layer."),
-    _folds(4),
+    _folds(3),
 )
 
 BILSTM = (
-    *_descent(epochs=20, rate=0.004, batch=800, dropout=0.5, easy=0.25),
+    *_descent(epochs=16, rate=0.004, batch=800, dropout=0.5, easy=0.25),
     _hidden_size(128, "The units in each direction of the word LSTM."),
     _folds(1),
 )
 
-_EPOCHS, *_TUNING = _descent(epochs=8, rate=1e-4, batch=600, dropout=0.5, easy=0.15)
+_EPOCHS, *_TUNING = _descent(epochs=6, rate=1e-4, batch=600, dropout=0.5, easy=0.15)
 TRANSFORMER = (
     _BASE_MODEL,
     replace(

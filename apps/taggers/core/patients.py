@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from apps.base.core.errors import ClinSynthError
 from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.notes import Note
+from apps.ml.devices import holds_gpu, threads_limited
 from apps.taggers.core.processes import WORKER_DIED, available_cores, leave_signals_to_parent, process_context
 
 Result = TypeVar("Result")
@@ -86,7 +87,9 @@ def _run(function: Callable[[list[Note]], Sequence[Any]], batches: Iterator[Batc
     for batch in islice(batches, 1):
         yield _apply(function, batch)
     ahead = list(islice(batches, workers))
-    if len(ahead) < 2:
+    if (
+        len(ahead) < 2 or holds_gpu()
+    ):  # One process keeps a GPU busy, and each more would need its own copy of the model.
         yield from (_apply(function, batch) for batch in chain(ahead, batches))
         return
     pool = ProcessPoolExecutor(len(ahead), process_context(), initializer=_start_worker, initargs=(function,))
@@ -105,7 +108,9 @@ def _run(function: Callable[[list[Note]], Sequence[Any]], batches: Iterator[Batc
 
 
 def _apply(function: Callable[[list[Note]], Sequence[Any]], batch: Batch) -> Results:
-    return [pair for positions, notes in batch for pair in zip(positions, function(notes), strict=True)]
+    # The workers share out the cores. And with more threads, torch's rounding would depend on how many there are.
+    with threads_limited(1):
+        return [pair for positions, notes in batch for pair in zip(positions, function(notes), strict=True)]
 
 
 def _apply_in_worker(batch: Batch) -> Results:

@@ -1,8 +1,9 @@
 """Tagging one patient's notes: the engine, the second pass over mentions, and the recall dial."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord, StaffRecord
 from apps.taggers.core.budget import FEWEST_PATIENTS, BudgetError, CurvePoint
@@ -19,9 +20,13 @@ def tag_patient(
     max_leak_rate: float | None = None,
     known: PatientRecord | None = None,
     staff: Sequence[StaffRecord] = (),
+    budget_kinds: Collection[Kind] | None = None,
 ) -> list[Note]:
-    """The same notes with scored spans, in order and not overlapping, in place of any that they had."""
-    threshold = 1.0 if max_leak_rate is None else budget_point(tagger, max_leak_rate).threshold
+    """The same notes with scored spans, in order and not overlapping, in place of any that they had.
+
+    The budget covers `budget_kinds`, which for a release are those that its policy replaces, or else every kind.
+    """
+    threshold = 1.0 if max_leak_rate is None else budget_point(tagger, max_leak_rate, kinds=budget_kinds).threshold
     readings = read_patient(tagger, notes, known=known, staff=staff)
     return [
         replace(note, spans=tuple(widen(note.text, findings, threshold)))
@@ -37,7 +42,7 @@ def read_patient(
     return add_mentions(tagger, texts, [tagger.find(text) for text in texts], known, staff)
 
 
-def budget_point(tagger: Tagger, max_leak_rate: float) -> CurvePoint:
+def budget_point(tagger: Tagger, max_leak_rate: float, *, kinds: Collection[Kind] | None = None) -> CurvePoint:
     """The threshold for a leak budget, with what it cost out of fold. Raises `BudgetError` if there is none."""
     if not ENGINES[tagger.engine].trains:
         raise BudgetError(
@@ -46,10 +51,10 @@ def budget_point(tagger: Tagger, max_leak_rate: float) -> CurvePoint:
         )
     if tagger.curve is None:
         raise BudgetError(
-            "gold was too scarce to measure this tagger's leaks, so it cannot keep a leak budget; "
-            f"train it on annotated notes of at least {FEWEST_PATIENTS} patients"
+            "this tagger cannot keep a leak budget, since gold was too scarce to measure its leaks, or no folds were "
+            f"asked for; train it with folds of 2 or more on annotated notes of at least {FEWEST_PATIENTS} patients"
         )
-    return tagger.curve.point_for(max_leak_rate)
+    return tagger.curve.for_kinds(kinds, tagger.scheme).point_for(max_leak_rate)
 
 
 def uncertainty(tagger: Tagger, text: str) -> float:
@@ -64,10 +69,13 @@ class Tagging:
     tagger: Tagger
     max_leak_rate: float | None = None
     patients: Mapping[str, PatientRecord] = field(default_factory=dict)
+    budget_kinds: frozenset[Kind] | None = None
 
     def __call__(self, notes: Sequence[Note]) -> list[Note]:
         known = self.record_of(notes[0]) if notes else None
-        return tag_patient(self.tagger, notes, max_leak_rate=self.max_leak_rate, known=known)
+        return tag_patient(
+            self.tagger, notes, max_leak_rate=self.max_leak_rate, known=known, budget_kinds=self.budget_kinds
+        )
 
     def record_of(self, note: Note) -> PatientRecord | None:
         # A note with no patient is its own patient, whom the table may list under the note's id.

@@ -12,6 +12,8 @@ from typing import Any
 
 from apps.base.core.errors import ClinSynthError
 from apps.base.core.progress import Progress
+from apps.ml.devices import holds_gpu, limit_threads
+from apps.ml.memory import memory_explained
 
 Task = Callable[[Progress], Any]
 
@@ -23,8 +25,9 @@ def available_cores() -> int:
 
 
 def process_context() -> ForkContext | SpawnContext:
-    """Forking shares the word lists and the model with each child, but is safe on Linux only."""
-    return multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+    """Forking shares the word lists and the model with each child, but is safe on Linux only, and not after CUDA."""
+    can_fork = sys.platform == "linux" and not holds_gpu()
+    return multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
 
 
 def leave_signals_to_parent() -> None:
@@ -33,17 +36,24 @@ def leave_signals_to_parent() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def run_tasks(tasks: Sequence[Task], step: str, progress: Progress, workers: int | None = None) -> list[Any]:
-    """Return each task's result. Progress is the sum of the tasks' own, whose totals should be about equal."""
+def run_tasks(
+    tasks: Sequence[Task], step: str, progress: Progress, workers: int | None = None, *, in_turn: bool = False
+) -> list[Any]:
+    """Return each task's result. Progress is the sum of the tasks' own, whose totals should be about equal.
+
+    Tasks run side by side on `workers` cores, or else `in_turn`, each with all those cores for torch's threads.
+    """
+    cores = workers or available_cores()
+    at_once = 1 if in_turn else max(min(cores, len(tasks)), 1)
     waiting = list(enumerate(tasks))
     running: dict[Any, tuple[int, BaseProcess]] = {}
     results: list[Any] = [None] * len(tasks)
     done, each = [0] * len(tasks), 0
     try:
         while waiting or running:
-            while waiting and len(running) < (workers or available_cores()):
+            while waiting and len(running) < at_once:
                 number, task = waiting.pop(0)
-                pipe, process = _start(task)
+                pipe, process = _start(task, cores // at_once)
                 running[pipe] = number, process
             for ready in wait(list(running), timeout=0.5):
                 number, process = running[ready]
@@ -65,10 +75,10 @@ def run_tasks(tasks: Sequence[Task], step: str, progress: Progress, workers: int
     return results
 
 
-def _start(task: Task) -> tuple[Connection, BaseProcess]:
+def _start(task: Task, threads: int) -> tuple[Connection, BaseProcess]:
     context = process_context()
     ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(task, theirs, ours), daemon=True)
+    process = context.Process(target=_work, args=(task, threads, theirs, ours), daemon=True)
     process.start()
     theirs.close()
     return ours, process
@@ -85,8 +95,9 @@ def _receive(pipe: Any) -> tuple[bool, Any]:
     return kind == "result", value
 
 
-def _work(task: Task, pipe: Connection, parents_end: Connection) -> None:
+def _work(task: Task, threads: int, pipe: Connection, parents_end: Connection) -> None:
     leave_signals_to_parent()
+    limit_threads(threads)
     parents_end.close()
     parent = os.getppid()
 
@@ -102,6 +113,7 @@ def _work(task: Task, pipe: Connection, parents_end: Connection) -> None:
         send("progress", (done, total))
 
     try:
-        send("result", task(report))
+        with memory_explained("the work", "use fewer workers or a larger machine"):
+            send("result", task(report))
     except Exception as error:
         send("error", error)

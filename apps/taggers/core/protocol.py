@@ -1,8 +1,8 @@
 """What every engine offers. An engine is one module that fits `EngineModule`, and one line in `ENGINES`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from apps.base.core.progress import Progress
 from apps.corpora.core.notes import Note
@@ -30,12 +30,18 @@ class Tagger(Protocol):
         """Store in an empty folder all that the engine's `read` needs."""
 
 
-Learner = Callable[[Sequence[Note], Progress], Tagger]
+# Is given how many iterations or epochs are done, and the tagger as it then stands.
+Checkpoint = Callable[[int, Tagger], None]
+
+
+class Learner(Protocol):
+    def __call__(self, notes: Sequence[Note], progress: Progress, checkpoint: Checkpoint | None = None, /) -> Tagger:
+        """Fit a tagger to annotated notes."""
 
 
 class EngineModule(Protocol):
-    def learner(self, language: str, scheme: Scheme) -> Learner:
-        """Do the work that all folds share, and return what fits a tagger to annotated notes."""
+    def learner(self, language: str, scheme: Scheme, settings: Mapping[str, Any]) -> Learner:
+        """Do the work that all folds share, and return what fits a tagger. It must pickle."""
 
     def read(self, folder: Path, *, version: int, language: str, scheme: Scheme) -> Tagger:
         """Restore a tagger from files whose checksums have been verified."""

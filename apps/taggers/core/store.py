@@ -44,6 +44,8 @@ def load(folder: Path) -> Tagger:
         if engine not in ENGINES or language not in LANGUAGES:
             raise InputError(f"needs a newer release of ClinSynth, for the engine {engine} in {language}", folder)
         for name, checksum in manifest["files"].items():
+            if Path(name).is_absolute() or ".." in Path(name).parts:
+                raise InputError("is damaged: it lists a file outside the model", folder / MANIFEST)
             if not (folder / name).is_file():
                 raise InputError("is missing from the model; copy the whole folder again", folder / name)
             if _file_checksum(folder / name) != checksum:

@@ -1,34 +1,23 @@
 """Training any engine: the final tagger, and beside it the folds that measure its leak curve."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
-from itertools import groupby
 
 from apps.base.core.errors import ClinSynthError
-from apps.base.core.progress import Progress
-from apps.corpora.core.coverage import WORD, leaks, words_under
+from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import Scheme
-from apps.corpora.core.scores import ratio
-from apps.stats.intervals import korn_graubard_upper
+from apps.ml.devices import threads_limited
+from apps.ml.memory import memory_explained
 from apps.stats.splits import grouped_folds, linked_groups
-from apps.taggers.core.budget import FEWEST_PATIENTS, CurvePoint, LeakCurve
-from apps.taggers.core.findings import LEAST_DOUBT, Findings, widen
-from apps.taggers.core.pipeline import read_patient
+from apps.taggers.core.budget import FEWEST_PATIENTS
+from apps.taggers.core.measuring import Errors, curve_of, errors_of
 from apps.taggers.core.processes import Task, run_tasks
-from apps.taggers.core.protocol import Learner, Tagger
+from apps.taggers.core.protocol import Checkpoint, Learner, Tagger
 
-# Each fold learns from two thirds of the gold, so the curve errs towards more leaks than the final tagger has. More
-# folds would narrow that gap a little, and each would take nearly as long as the final tagger.
-FOLDS = 3
-THRESHOLDS = (
-    *(1.0, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.04, 0.03, 0.02, 0.015, 0.01),
-    *(0.007, 0.005, 0.004, 0.003, 0.002, 0.0015, 0.001, 0.0007, 0.0005, 0.0003, LEAST_DOUBT),
-)
-
-# For each note's position among the gold notes: its leaks and its over-scrubbed words, at each threshold.
-Errors = dict[int, list[tuple[int, int]]]
+# One fold alone holds out one of this many shares.
+_SHARES = 4
 
 
 def gold_notes(notes: Sequence[Note]) -> list[Note]:
@@ -50,63 +39,69 @@ def scheme_of(notes: Sequence[Note], scheme: Scheme) -> Scheme:
     return Scheme(scheme.name, used | own)
 
 
-def fit_and_measure(learn: Learner, notes: Sequence[Note], progress: Progress, workers: int | None) -> Tagger:
+def fit_here(
+    learn: Learner, notes: Sequence[Note], progress: Progress, workers: int | None, checkpoint: Checkpoint | None
+) -> Tagger:
+    with threads_limited(workers), memory_explained("training", "train on fewer notes, or on a larger machine"):
+        return learn(notes, progress, checkpoint) if checkpoint else learn(notes, progress)
+
+
+def fit_and_measure(
+    learn: Learner,
+    notes: Sequence[Note],
+    progress: Progress,
+    workers: int | None,
+    *,
+    folds: int = 3,
+    in_turn: bool = False,
+) -> Tagger:
+    """One fold is a held-out share. Fits `in_turn` each take all the cores, and only one holds memory or a GPU."""
+    links, groups = _linked(notes)
+    dealt = grouped_folds(links, _SHARES if folds == 1 else folds)[:folds] if folds else []
+    # A fold that holds every span leaves nothing to learn from.
+    if any(sum(bool(notes[at].spans) for at in fold) == sum(bool(note.spans) for note in notes) for fold in dealt):
+        dealt = []
+    if not _is_enough(notes, groups, {at for fold in dealt for at in fold}):
+        dealt = []
+    tasks: list[Task] = [partial(learn, notes), *(partial(_errors_out_of_fold, learn, notes, fold) for fold in dealt)]
+    results = run_tasks(tasks, "Training", progress, workers, in_turn=in_turn)
+    tagger: Tagger = results[0]
+    if dealt:
+        errors = {at: row for fold_errors in results[1:] for at, row in fold_errors.items()}
+        tagger.curve = curve_of(notes, groups, errors, tagger.scheme, len(dealt))
+    return tagger
+
+
+def adopt_and_measure(
+    learn: Learner, notes: Sequence[Note], progress: Progress, workers: int | None, *, measure: bool
+) -> Tagger:
+    """A tagger that learns nothing from the notes is measured on them all."""
+    task = partial(_adopt, learn, notes if measure else ())
+    tagger: Tagger = run_tasks([task], "Measuring leaks", progress, workers, in_turn=True)[0]
+    return tagger
+
+
+def _adopt(learn: Learner, notes: Sequence[Note], progress: Progress) -> Tagger:
+    tagger, (_, groups), everything = learn((), unwatched), _linked(notes), range(len(notes))
+    if _is_enough(notes, groups, set(everything)):
+        tagger.curve = curve_of(notes, groups, errors_of(tagger, notes, everything, progress), tagger.scheme, 1)
+    return tagger
+
+
+def _linked(notes: Sequence[Note]) -> tuple[list[list[Hashable]], list[list[int]]]:
     # A stub with no spans, such as "See scanned document", would tie all its patients into one fold. Its copies are
     # kept apart in another way: a fold does not train on a text that it is tested on.
     links: list[list[Hashable]] = [
         [note.patient_key, ("text", note.text)] if note.spans else [note.patient_key] for note in notes
     ]
-    groups = linked_groups(links)
-    annotated_groups = sum(any(notes[at].spans for at in group) for group in groups)
-    folds = grouped_folds(links, FOLDS) if annotated_groups >= FEWEST_PATIENTS else []
-    # A fold that holds every span leaves nothing to learn from.
-    if any(sum(bool(notes[at].spans) for at in fold) == sum(bool(note.spans) for note in notes) for fold in folds):
-        folds = []
-    tasks: list[Task] = [partial(learn, notes), *(partial(_errors_out_of_fold, learn, notes, fold) for fold in folds)]
-    results = run_tasks(tasks, "Training", progress, workers)
-    tagger: Tagger = results[0]
-    if folds:
-        errors = {at: row for fold_errors in results[1:] for at, row in fold_errors.items()}
-        tagger.curve = _curve(notes, groups, errors, len(folds))
-    return tagger
+    return links, linked_groups(links)
+
+
+def _is_enough(notes: Sequence[Note], groups: list[list[int]], tested: set[int]) -> bool:
+    return sum(group[0] in tested and any(notes[at].spans for at in group) for group in groups) >= FEWEST_PATIENTS
 
 
 def _errors_out_of_fold(learn: Learner, notes: Sequence[Note], fold: list[int], progress: Progress) -> Errors:
     held_out = {notes[at].text for at in fold}
     tagger = learn([note for note in notes if note.text not in held_out], progress)
-    patients: defaultdict[str, list[int]] = defaultdict(list)
-    for at in fold:
-        patients[notes[at].patient_key].append(at)
-    errors: Errors = {}
-    for positions in patients.values():
-        for at, findings in zip(positions, read_patient(tagger, [notes[at] for at in positions]), strict=True):
-            errors[at] = list(_errors_by_threshold(notes[at], findings))
-    return errors
-
-
-def _errors_by_threshold(note: Note, findings: Findings) -> Iterator[tuple[int, int]]:
-    text, gold = note.text, note.spans or ()
-    gold_words = words_under(text, gold)
-    for spans, repeats in groupby(widen(text, findings, threshold) for threshold in THRESHOLDS):
-        counts = len(leaks(text, gold, spans)), len(words_under(text, spans) - gold_words)
-        yield from (counts for _ in repeats)
-
-
-def _curve(notes: Sequence[Note], groups: list[list[int]], errors: Errors, folds: int) -> LeakCurve:
-    gold = [sum(len(set(notes[at].spans or ())) for at in group) for group in groups]
-    outside = sum(len(WORD.findall(note.text)) - len(words_under(note.text, note.spans or ())) for note in notes)
-    points = []
-    for column, threshold in enumerate(THRESHOLDS):
-        # Patients who share a text are one cluster: a copy of a note is no new evidence.
-        leaked = [sum(errors[at][column][0] for at in group) for group in groups]
-        points.append(
-            CurvePoint(
-                threshold=threshold,
-                leaks=sum(leaked),
-                leak_rate=sum(leaked) / sum(gold),
-                upper_bound=korn_graubard_upper(leaked, gold) or 1.0,
-                over_scrub_rate=ratio(sum(row[column][1] for row in errors.values()), outside),
-                patients_with_leak=len({notes[at].patient_key for at, row in errors.items() if row[column][0]}),
-            )
-        )
-    return LeakCurve(tuple(points), sum(gold), len({note.patient_key for note in notes}), folds)
+    return errors_of(tagger, notes, fold, unwatched)

@@ -66,7 +66,7 @@ def test_an_edited_manifest_is_refused(model):
         store.load(model)
 
 
-@pytest.mark.parametrize("newer", [{"version": 2}, {"engine_version": 2}, {"engine": "bilstm"}])
+@pytest.mark.parametrize("newer", [{"version": 2}, {"engine_version": 2}, {"engine": "oracle"}])
 def test_a_model_from_a_newer_release_is_refused(model, newer):
     manifest = edit(model, **newer)
     del manifest["checksum"]

@@ -46,7 +46,7 @@ class Layers(nn.Module):
 
     def forward(self, spellings: Tensor, words: Tensor, gaps: Tensor, vectors: Tensor, lengths: Tensor) -> Tensor:
         tokens = self.dropout(torch.cat([spellings, self.words(words), self.gaps(gaps), vectors], 1))
-        real = torch.arange(int(lengths.max()), device=lengths.device) < lengths[:, None]
+        real = torch.arange(-(-int(lengths.max()) // 4) * 4, device=lengths.device) < lengths[:, None]
         rows = tokens.new_zeros((*real.shape, tokens.shape[1]))
         rows[real] = tokens
         scores: Tensor = self.output(self.dropout(torch.cat(self.context(rows, lengths), 2)[real]))

@@ -23,6 +23,7 @@ class BiLstmNetwork(TorchNetwork):
     def __init__(self, layers: Layers, details: Mapping[str, Any], learning_rate: float | None = None) -> None:
         super().__init__(layers, [{"params": layers.parameters(), "lr": learning_rate}] if learning_rate else None)
         self._layers = layers
+        self.mixed &= self.device.type != "cpu"  # There, LSTMs this small are no quicker in bfloat16.
         self._characters = {character: number for number, character in enumerate(details["characters"], 1)}
         self._words = {word: number for number, word in enumerate(details["words"], 1)}
 
@@ -35,10 +36,8 @@ class BiLstmNetwork(TorchNetwork):
     def forward(self, windows: Sequence[Window], vectors: torch.Tensor) -> torch.Tensor:
         typed = [word for passage, first, stop in windows for word in passage.words[first:stop]]
         gaps = self.tensor([gap for passage, first, stop in windows for gap in passage.gaps[first:stop]])
-        words, lengths = (
-            self.tensor([self._words.get(fold(word), 0) for word in typed]),
-            self.tensor(lengths_of(windows)),
-        )
+        words = self.tensor([self._words.get(fold(word), 0) for word in typed])
+        lengths = self.tensor(lengths_of(windows))
         if self._layers.training:
             # Left with the features, which learn far sooner, the LSTMs would learn little of their own.
             kept = torch.rand(len(windows), 1, device=self.device) >= _VECTOR_DROPOUT

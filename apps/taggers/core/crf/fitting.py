@@ -1,8 +1,8 @@
 """Fitting a CRF's weights with crfsuite."""
 
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import pycrfsuite
 
@@ -13,35 +13,34 @@ from apps.taggers.core.crf.sequences import passages, tags_of
 from apps.taggers.core.crf.thinning import Thinning
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
-    """Chosen by cross-validation within MEDDOCAN's training split."""
-
-    l1: float = 0.02
-    l2: float = 0.02
-    iterations: int = 60
-
-
 class _Trainer(pycrfsuite.Trainer):  # type: ignore[misc]
     progress: Progress
     iterations: int
+    done = 0
 
     def message(self, message: str) -> None:
         if self.logparser.feed(message) == "iteration":
-            self.progress("Training", self.logparser.last_iteration["num"], self.iterations)
+            self.progress("Training", self.done + self.logparser.last_iteration["num"], self.iterations)
 
 
 def fit(
-    notes: Sequence[Note], labels: Sequence[str], features: Features, settings: Settings, progress: Progress
-) -> bytes:
-    """The weights, in crfsuite's format. The same notes and settings give the same weights."""
+    notes: Sequence[Note],
+    labels: Sequence[str],
+    features: Features,
+    settings: Mapping[str, Any],
+    stops: Sequence[int],
+    progress: Progress,
+) -> Iterator[bytes]:
+    """The weights after each number of iterations in `stops`, in crfsuite's format.
+
+    crfsuite cannot pause, so each is a run from the start. The same notes and settings give the same weights.
+    """
     trainer = _Trainer(algorithm="lbfgs")
-    trainer.progress, trainer.iterations = progress, settings.iterations
+    trainer.progress, trainer.iterations = progress, sum(stops)
     trainer.set_params(
         {
-            "c1": settings.l1,
-            "c2": settings.l2,
-            "max_iterations": settings.iterations,
+            "c1": settings["l1"],
+            "c2": settings["l2"],
             "feature.possible_transitions": True,
         }
     )
@@ -53,8 +52,11 @@ def fit(
             tags, rows = tags_of(tokens, note.spans or (), numbers), features.of(note.text, tokens)
             kept = thinning.kept([note.text[start:end] for start, end in tokens], tags)
             trainer.append([rows[at] for at in kept], [tags[at] for at in kept])
-    # The weights hold words from the notes. A file with no name is gone even if this process is killed.
-    with tempfile.TemporaryFile() as file:
-        trainer.train(f"/dev/fd/{file.fileno()}")
-        file.seek(0)
-        return file.read()
+    for stop in stops:
+        trainer.set("max_iterations", stop)
+        # The weights hold words from the notes. A file with no name is gone even if this process is killed.
+        with tempfile.TemporaryFile() as file:
+            trainer.train(f"/dev/fd/{file.fileno()}")
+            file.seek(0)
+            yield file.read()
+        trainer.done += stop

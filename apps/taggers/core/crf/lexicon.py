@@ -44,6 +44,7 @@ def _by_value(table: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 @cache
+@cache
 def build_lexicon(language: str) -> Lexicon:
     zipfs = wordlists.zipfs(language)
     classes = defaultdict(list, {word: [f"zipf{min(int(zipf), 6)}"] for word, zipf in zipfs.items() if word.isalpha()})

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,11 @@ from apps.corpora.core.notes import Note, Span
 from apps.corpora.core.schemes import Scheme
 from apps.taggers.core.budget import LeakCurve
 from apps.taggers.core.crf.features_v1 import Features
-from apps.taggers.core.crf.fitting import Settings, fit
+from apps.taggers.core.crf.fitting import fit
 from apps.taggers.core.crf.lexicon import ORDINARY, Lexicon, build_lexicon
 from apps.taggers.core.crf.sequences import OUTSIDE, passages
 from apps.taggers.core.findings import LEAST_DOUBT, Findings
-from apps.taggers.core.protocol import Learner
+from apps.taggers.core.protocol import Checkpoint, Learner
 
 _WEIGHTS, _LEXICON, _LABELS = "weights.crfsuite", "lexicon.json.gz", "labels.json"
 
@@ -86,15 +86,26 @@ class CrfTagger:
         (folder / _LABELS).write_text(json.dumps(self._labels), encoding="utf-8")
 
 
-def learner(language: str, scheme: Scheme, settings: Settings | None = None) -> Learner:
-    return partial(_learn, build_lexicon(language), language, scheme, settings or Settings())
+def learner(language: str, scheme: Scheme, settings: Mapping[str, Any]) -> Learner:
+    return partial(_learn, build_lexicon(language), language, scheme, dict(settings))
 
 
 def _learn(
-    lexicon: Lexicon, language: str, scheme: Scheme, settings: Settings, notes: Sequence[Note], progress: Progress
+    lexicon: Lexicon,
+    language: str,
+    scheme: Scheme,
+    settings: Mapping[str, Any],
+    notes: Sequence[Note],
+    progress: Progress,
+    checkpoint: Checkpoint | None = None,
 ) -> CrfTagger:
     labels = sorted({span.label for note in notes for span in note.spans or ()})
-    return CrfTagger(fit(notes, labels, Features(lexicon), settings, progress), labels, lexicon, language, scheme)
+    stops = sorted({max(settings["iterations"] >> halvings, 1) for halvings in range(5 if checkpoint else 1)})
+    for stop, weights in zip(stops, fit(notes, labels, Features(lexicon), settings, stops, progress), strict=True):
+        tagger = CrfTagger(weights, labels, lexicon, language, scheme)
+        if checkpoint:
+            checkpoint(stop, tagger)
+    return tagger
 
 
 def read(folder: Path, *, version: int, language: str, scheme: Scheme) -> CrfTagger:

@@ -1,10 +1,10 @@
 """One reading of a note from several taggers' readings."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from apps.corpora.core.notes import Span
 from apps.taggers.core.findings import LEAST_DOUBT, Findings
@@ -59,7 +59,7 @@ def combine(text: str, readings: Sequence[Findings], how: str) -> Findings:
 
 def _stretches(readings: Sequence[Findings]) -> list[_Stretch]:
     edges = sorted({edge for one in readings for span in (*one.spans, *one.doubts) for edge in (span.start, span.end)})
-    stretches = [_Stretch(start, end) for start, end in zip(edges, edges[1:], strict=False)]
+    stretches = [_Stretch(start, end) for start, end in pairwise(edges)]
     number = {edge: at for at, edge in enumerate(edges)}
     for reading in readings:
         for span in reading.spans:
@@ -80,10 +80,10 @@ def _doubt(text: str, stretch: _Stretch, members: int, how: str) -> Iterator[Spa
     chances = stretch.chances
     chance = max(chances, default=0.0) if how == "union" else sum(chances) / members
     if chance >= LEAST_DOUBT:
-        labels: Counter[str] = Counter()
+        labels: defaultdict[str, float] = defaultdict(float)
         for span, own in zip((*stretch.spans, *stretch.doubts), chances, strict=True):
-            labels[span.label] += own  # type: ignore[assignment]
-        yield from _trimmed(text, Span(stretch.start, stretch.end, labels.most_common(1)[0][0], chance))
+            labels[span.label] += own
+        yield from _trimmed(text, Span(stretch.start, stretch.end, max(labels, key=labels.__getitem__), chance))
 
 
 def _trimmed(text: str, span: Span) -> list[Span]:

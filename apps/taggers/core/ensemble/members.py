@@ -20,7 +20,7 @@ def member_settings(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
             continue
         if not equals or member not in given or name in ("base_model", "folds"):
             raise SettingError(
-                f"the setting member_settings takes items such as crf.l1=0.1, each for one of the members, not {item!r}; "
+                f"the setting member_settings takes items such as crf.l1=0.1, each for a member, not {item!r}; "
                 "base_model and folds are set on the ensemble itself",
                 "member_settings",
             )

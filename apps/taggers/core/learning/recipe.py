@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from apps.base.core.progress import Progress
 from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import Scheme
-from apps.ml.memory import memory_explained
+from apps.ml.memory import keep_freed_memory, memory_explained
 from apps.taggers.core.crf.features_v1 import Features
 from apps.taggers.core.crf.lexicon import Lexicon, build_lexicon
-from apps.taggers.core.learning.arrays import Arrays, Floats
+from apps.taggers.core.learning.arrays import Arrays, Floats, on_one_thread
 from apps.taggers.core.learning.epochs import run_epochs
 from apps.taggers.core.learning.passages import Passage, gold_passages
 from apps.taggers.core.learning.tagger import Learnt, LearntTagger, read_tagger
@@ -67,9 +66,9 @@ class Recipe:
             learnt = Learnt(labels, names, settings, details, model.arrays())
             return LearntTagger(self.engine, self.module, learnt, lexicon, language, scheme)
 
+        keep_freed_memory()
         advice = "set a lower batch_tokens or a smaller model, or use fewer workers"
-        # NumPy's matrices are small here, and its idle threads would take the cores from torch or from other folds.
-        with memory_explained("training", advice), threadpool_limits(1, user_api="blas"):
+        with memory_explained("training", advice), on_one_thread():
             passages, names = gold_passages(notes, labels, Features(lexicon), progress)
             model, details = import_module(self.module).untrained(passages, len(labels), len(names), settings)
             for epoch in run_epochs(

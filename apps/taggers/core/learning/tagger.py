@@ -21,7 +21,7 @@ from apps.taggers.core.budget import LeakCurve
 from apps.taggers.core.crf.features_v1 import Features
 from apps.taggers.core.crf.lexicon import ORDINARY, Lexicon
 from apps.taggers.core.findings import LEAST_DOUBT, Findings
-from apps.taggers.core.learning.arrays import Arrays
+from apps.taggers.core.learning.arrays import Arrays, on_one_thread
 from apps.taggers.core.learning.passages import Passage, Reading, read_passages
 
 VERSION = 1
@@ -66,7 +66,7 @@ class LearntTagger:
     def find(self, text: str) -> Findings:
         spans: list[Span] = []
         doubts: list[Span] = []
-        with self._lock, memory_explained("tagging", "use fewer workers, or a machine with more"):
+        with self._lock, on_one_thread(), memory_explained("tagging", "use fewer workers, or a machine with more"):
             if self._reader is None:
                 self._numbers = {name: number for number, name in enumerate(self.learnt.features)}
                 self._reader = import_module(self._module).reader(self.learnt)

@@ -13,6 +13,7 @@ from apps.taggers.core.learning.windows import Window
 
 # Nearly all of a model's size is in its large matrices, which lose nothing that matters in half the bytes.
 _LARGE = 100_000
+_LARGEST_GRADIENT = 50.0
 
 
 class TorchNetwork:
@@ -21,7 +22,7 @@ class TorchNetwork:
     def __init__(self, module: torch.nn.Module, parameter_groups: Iterable[dict[str, Any]] | None = None) -> None:
         self.device = choose_device()
         self._module = module.to(self.device)
-        self._mixed = has_fast_bfloat16(self.device)
+        self.mixed = has_fast_bfloat16(self.device)
         if parameter_groups is not None:
             self._optimiser = torch.optim.AdamW(parameter_groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
             self._rates = [group["lr"] for group in self._optimiser.param_groups]
@@ -36,7 +37,7 @@ class TorchNetwork:
         if self._module.training != training:
             self._module.train(training)
         self._vectors = self.tensor(vectors).requires_grad_(training)
-        mixed = torch.autocast(self.device.type, torch.bfloat16, enabled=training and self._mixed)
+        mixed = torch.autocast(self.device.type, torch.bfloat16, enabled=training and self.mixed)
         with torch.set_grad_enabled(training), mixed:
             self._scores = self.forward(windows, self._vectors).float()
         return self._scores.detach().cpu().numpy()
@@ -46,13 +47,11 @@ class TorchNetwork:
         for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):
             group["lr"] = rate * pace
         # A batch's gradient can be a thousand times another's, and one such would silence Adam for many steps.
-        torch.nn.utils.clip_grad_norm_(self._module.parameters(), self.largest_gradient, foreach=True)
+        torch.nn.utils.clip_grad_norm_(self._module.parameters(), _LARGEST_GRADIENT, foreach=True)
         self._optimiser.step()
         self._optimiser.zero_grad()
         assert self._vectors.grad is not None
         return self._vectors.grad.cpu().numpy()
-
-    largest_gradient = 50.0
 
     def arrays(self) -> Arrays:
         return arrays_of(self._module)

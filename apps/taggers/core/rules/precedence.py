@@ -9,11 +9,12 @@ from apps.taggers.core.rules.dates import find_dates
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, Find, settle
 from apps.taggers.core.rules.institutions import find_institutions
 from apps.taggers.core.rules.names import find_names
+from apps.taggers.core.rules.on_request import find_bare_years, find_young_ages
 from apps.taggers.core.rules.places import find_places, find_streets, find_towns
 from apps.taggers.core.rules.recasing import recased
 
 
-def find_all(text: str, *, english: bool) -> list[Find]:
+def find_all(text: str, *, english: bool, every_age: bool = False, bare_years: bool = False) -> list[Find]:
     """Finds in order, none overlapping. Outside English, only the rules that need no English word lists run."""
     text = recased(text) if english else text
     words, dates = capitalised_words(text), list(find_dates(text))
@@ -22,8 +23,9 @@ def find_all(text: str, *, english: bool) -> list[Find]:
     names = list(find_names(text, words, by_lists=english))
     sure_names = _at_least(CERTAIN, names)
     ranked = [*find_addresses(text), *find_phones(text), *_at_least(CERTAIN, numbers), *dates, *find_ages(text)]
+    asked = [*(find_young_ages(text) if every_age else ()), *(find_bare_years(text) if bare_years else ())]
     if not english:
-        return settle(text, [*ranked, *names, *numbers])
+        return settle(text, [*ranked, *names, *numbers, *asked])
     # Dr. Lee's clinic is no name of an institution, and Charlotte Reed no town.
     institutions = _unless(
         find_institutions(text, words), sure_names, lambda site, name: not text[name.end : site.end].strip().istitle()
@@ -36,7 +38,7 @@ def find_all(text: str, *, english: bool) -> list[Find]:
     # A town before a state may be the end of an institution's name, as in "Mercy Hospital in Detroit, MI".
     ranked += [*find_streets(text), *sure_names, *_at_least(LIKELY, institutions), *find_towns(text, words)]
     ranked += institutions
-    return settle(text, [*ranked, *places, *names, *numbers])
+    return settle(text, [*ranked, *places, *names, *numbers, *asked])
 
 
 def _at_least(score: float, finds: list[Find]) -> list[Find]:

@@ -23,7 +23,7 @@ _BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 
 
 def known_traits(passages: Sequence[Passage], longest: int) -> Hashes:
-    """The traits of gold segments in two passages or more, in order. One passage's own would only be learnt by heart."""
+    """The traits of gold segments in two passages or more, in order. Others would only be learnt by heart."""
     counts: Counter[int] = Counter()
     for passage in passages:
         hashes = _hashes(passage, longest)

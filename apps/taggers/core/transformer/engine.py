@@ -13,8 +13,6 @@ from apps.taggers.core.crf.lexicon import Lexicon, build_lexicon
 from apps.taggers.core.learning.recipe import Recipe
 from apps.taggers.core.learning.tagger import LearntTagger
 from apps.taggers.core.protocol import Checkpoint, Learner
-from apps.taggers.core.settings import SettingError
-from apps.taggers.core.transformer.label_maps import parse_label_map
 
 _RECIPE = Recipe("transformer", "apps.taggers.core.transformer.model")
 
@@ -24,10 +22,7 @@ read = _RECIPE.read
 def learner(language: str, scheme: Scheme, settings: Mapping[str, Any]) -> Learner:
     locate(settings["base_model"])
     if not settings["epochs"]:
-        parse_label_map(settings["label_map"])
         return partial(_adopt, build_lexicon(language), language, scheme, dict(settings))
-    if settings["label_map"]:
-        raise SettingError("the setting label_map is for a ready classifier, which takes epochs=0", "label_map")
     return _RECIPE.learner(language, scheme, settings)
 
 

@@ -1,13 +1,14 @@
 """The `transformer` engine: a pretrained encoder, fine-tuned with a CRF on top."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from apps.ml import pretrained
-from apps.ml.devices import tagging_precision
+from apps.ml.devices import choose_device, tagging_precision
 from apps.ml.precision import lower_precision
 from apps.taggers.core.learning.chain_model import ChainModel
 from apps.taggers.core.learning.passages import Passage
@@ -53,7 +54,7 @@ class EncoderNetwork(TorchNetwork):
     def __init__(self, layers: Layers, splitter: Splitter, learning_rate: float | None = None) -> None:
         # The pieces' own vectors stay as they are: they are most of the weights, and few would be seen in the notes.
         layers.encoder.get_input_embeddings().requires_grad_(False)
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [weight for weight in layers.encoder.parameters() if weight.requires_grad], "lr": learning_rate},
             {"params": layers.head.parameters(), "lr": _HEAD_RATE},
         ]
@@ -79,7 +80,7 @@ class EncoderNetwork(TorchNetwork):
 
 def _gaps_around(window: Window) -> list[tuple[int, int]]:
     gaps = [*window.passage.gaps[window.first : window.stop + 1], 3]
-    return list(zip(gaps[: window.length], gaps[1:], strict=False))
+    return list(pairwise(gaps[: window.length + 1]))
 
 
 def untrained(
@@ -96,9 +97,11 @@ def untrained(
             config.layer_types = config.layer_types[: settings["layers"]]
     for field in ("attention_probs_dropout_prob", "attention_dropout"):
         if hasattr(config, field):
-            setattr(config, field, 0.0)  # On a CPU, dropout there rules out the fast kind of attention.
+            setattr(config, field, 0.0)  # On a CPU, drawing its random numbers takes longer than the attention does.
     details = {"tokenizer": pretrained.load_tokenizer(name).to_str(), "config": pretrained.describe_config(config)}
     layers = Layers(pretrained.load_model(name, "AutoModel", config), 2 * labels + 1).train()
+    if choose_device().type == "cpu":
+        layers.encoder.set_attn_implementation("eager")  # For short windows, its gradient is several times quicker.
     network = EncoderNetwork(layers, _splitter(details, settings), settings["learning_rate"])
     return ChainModel(
         network, ChainModel.new_arrays(features, _FEATURE_WIDTH, labels), settings, _FEATURE_RATE
