@@ -68,7 +68,9 @@ class Choices:
         )
 
     def for_people(self, name: str) -> PeopleOptions:
-        file = ReadOptions(self.format, self.encoding, self.delimiter, self.sheet, name=name)
+        file = ReadOptions(
+            format=self.format, encoding=self.encoding, delimiter=self.delimiter, sheet=self.sheet, name=name
+        )
         attributes = None if self.meta_columns is None else tuple(self.meta_columns)
         return PeopleOptions(file, self.columns, attributes, self.date_order)
 

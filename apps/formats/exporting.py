@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -25,6 +27,11 @@ TABLES = ("csv", "tsv", "xlsx", "parquet")
 META = "meta."
 
 _TRIAL_NOTES = 500
+_WITHOUT: dict[str, dict[str, Any]] = {
+    "patients": {"patient": None},
+    "metadata": {"meta": {}},
+    "spans": {"spans": None},
+}
 _CONTENT = {"imported": Content.ORIGINALS, "released": Content.RELEASE, "synthetic": Content.SYNTHETIC}
 
 
@@ -49,10 +56,10 @@ class Plan:
 
 def shape_of(corpus: Corpus) -> Shape | None:
     """A release has the shape of the corpus that its notes were made from."""
-    source: object = corpus.id
+    source: UUID | None = corpus.id
     if corpus.origin == Corpus.Origin.RELEASED:
         source = corpus.notes.order_by("pk").values_list("source__corpus_id", flat=True).first()
-    return Shape.objects.filter(pk=source).first()
+    return Shape.objects.filter(pk=source).first() if source else None
 
 
 def exportable_layers(access: Access, corpus: Corpus) -> QuerySet[Layer]:
@@ -101,8 +108,7 @@ def losses(access: Access, plan: Plan) -> list[str]:
     found = [
         f"{writer.title} holds no {what}, so it drops {held[what]}." for what in writer.cannot_hold if held.get(what)
     ]
-    without = {"patients": {"patient": None}, "metadata": {"meta": {}}, "spans": {"spans": None}}
-    stripped = {name: value for what in writer.cannot_hold for name, value in without.get(what, {}).items()}  # type: ignore[attr-defined]
+    stripped = {name: value for what in writer.cannot_hold for name, value in _WITHOUT.get(what, {}).items()}
     trial = (replace(note, **stripped) for note in islice(_notes(plan), _TRIAL_NOTES))
     with tempfile.TemporaryDirectory(dir=Path(settings.HOME) / "tmp") as folder:
         tried = write_notes(trial, plan.to, Path(folder, f"trial{writer.suffix}"), _options(plan))
