@@ -5,7 +5,10 @@ import pytest
 from apps.annotation.models import GoldVersion, Item, Miss
 from apps.annotation.services.gold import freeze
 from apps.base.core.errors import ClinSynthError
+from apps.corpora.core.notes import Span
 from apps.corpora.summaries import summarise_layer
+from apps.formats.core.reading import read_notes
+from apps.formats.core.writing import WRITERS
 from tests.annotation.steps import annotated_twice, corpus_of, draw, edit, finish, take, triples
 from tests.factories import api_for, client_for
 
@@ -163,3 +166,23 @@ def test_adjudication_proposes_strings_that_are_gold_in_the_same_patients_other_
     settle(team, [])
     [proposed] = settle(team, [(0, 7, "PATIENT")])["spans"]
     assert (proposed["unconfirmed"], proposed["source"]) == (True, "patient")
+
+
+@pytest.mark.parametrize("to", [name for name, writer in WRITERS.items() if "spans" not in writer.cannot_hold])
+def test_frozen_gold_exports_in_every_format_with_a_span_over_a_line_end(team, tmp_path, to):
+    text, span = "Pt Ana\r\nRuiz left", (3, 12, "PATIENT")
+    corpus = draw(team, corpus_of(team, text)).corpus
+    finish(team.annotator, take(team, team.annotator), [span])
+    layer = freeze(actor=team.manager, corpus=corpus, purpose="training").layer
+    response = api_for(team.manager).get(team.url("api:export", corpus.id), {"to": to, "layer": layer.id})
+    path = tmp_path / f"gold{WRITERS[to].suffix}"
+    path.write_bytes(b"".join(response))
+    assert [(note.text, note.spans) for note in read_notes(path)] == [(text, (Span(*span),))]
+
+
+def test_a_possible_miss_goes_away_once_the_gold_covers_it(team):
+    draw(team, corpus_of(team, "Call 937-555-0142."))
+    work = finish(team.annotator, take(team, team.annotator), [])
+    assert api_for(team.manager).post(team.url("api:misses"), {}).json()["result"] == {"found": 1}
+    finish(team.annotator, work, [(5, 17, "FAX")])
+    assert api_for(team.manager).get(team.url("api:misses")).json()["count"] == 0

@@ -122,6 +122,13 @@ def test_keyboard_steps_through_suggestions_and_finishing_asks_about_the_rest(be
     assert [span["label"] for span in Item.objects.get().gold] == ["DATE", "EMAIL"]
 
 
+def test_tagging_part_of_a_suggestion_leaves_it_to_be_decided(bench):
+    editor = bench("03/14/2021 was the day", suggestions=True, unassisted_share=0)
+    editor.press("ArrowRight", DATE)
+    assert editor.saved() == [(0, 2, "DATE"), (0, 10, "DATE")]
+    assert triples(span for span in editor.work.spans if span.get("unconfirmed")) == [(0, 10, "DATE")]
+
+
 def test_keyboard_asks_a_question_and_finishes_a_note_as_having_no_identifiers(bench):
     editor = bench("Foley placed.", "Foley removed.")
     editor.press(RIGHT, "!")

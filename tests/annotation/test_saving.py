@@ -1,11 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
-from apps.annotation.models import Assignment
+from apps.annotation.core.marks import Mark
+from apps.annotation.models import Assignment, Item
 from apps.audit.models import Entry
-from tests.annotation.steps import corpus_of, draw, take, triples
+from tests.annotation.steps import corpus_of, draw, edit, take, triples
 from tests.factories import api_for
 
 TEXT = "🙂 Pt Ana Ruiz saw Ana on 03/14/2021"
@@ -126,3 +130,21 @@ def test_each_showing_of_a_note_is_in_the_audit_trail(desk, team):
     before = readings.count()
     assert desk.api.get(team.url("api:assignment", desk.work.id)).json()["text"] == TEXT
     assert readings.count() == before + 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_twenty_annotators_at_once_each_get_a_note_of_their_own_and_lose_nothing(team):
+    people = [team.add(f"person{number}", "annotator") for number in range(20)]
+    draw(team, corpus_of(team, *(f"abc {number}" for number in range(20))))
+    letters = [(at, at + 1, "NAME") for at in range(3)]
+
+    def annotate(person):
+        with closing(connection):
+            work = take(team, person)
+            for span in letters:
+                edit(person, work, add=[Mark(*span)])
+            return edit(person, work, action="finish").item_id
+
+    with ThreadPoolExecutor(20) as pool:
+        assert len(set(pool.map(annotate, people))) == 20
+    assert [triples(item.gold) for item in Item.objects.all()] == [letters] * 20

@@ -81,10 +81,14 @@ def _measure(batch: Batch, items: Sequence[Item]) -> Measured:
 
 
 def suggestion_effect(access: Access, batches: Iterable[Batch]) -> Effect | None:
-    """Over those of `batches` that have notes both with suggestions and without: only there are the two alike."""
+    """Over the batches that have notes both with suggestions and without, in the same shares as the latest of them.
+
+    Each batch has its own tagger, so pooling unlike shares would put more of the worse tagger's notes in one group.
+    """
     mixed = [batch for batch in batches if batch.suggestions and 0 < batch.unassisted_share < 1]
     if not mixed:
         return None
+    mixed = [batch for batch in mixed if batch.unassisted_share == mixed[-1].unassisted_share]
     finished = Assignment.objects.done().filter(item__in=items_for(access).filter(batch__in=mixed))
     passes = []
     for one in finished.select_related("item__note").defer("item__gold", "item__note__folded"):
@@ -124,6 +128,7 @@ def chart(rounds: Sequence[Round]) -> dict[str, Any] | None:
                 "side": "right",
                 "rangemode": "tozero",
                 "showgrid": False,
+                "tickmode": "auto",
             },
         },
     }

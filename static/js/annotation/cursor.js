@@ -1,7 +1,7 @@
 // What the keys act on: a selected range of the text, or one span.
 
 import { bisect } from "../selection.js";
-import { sameRange } from "./draft.js";
+import { contains, sameRange } from "./draft.js";
 
 const MARGIN = { top: 130, bottom: 110 }; // Clear of the bars above and below the note.
 
@@ -23,7 +23,7 @@ export class Cursor {
 
   /** The spans that hold a range, the shortest first. */
   spansOver(range) {
-    const over = this.draft.spans.filter((span) => span.start <= range.start && range.end <= span.end);
+    const over = this.draft.spans.filter((span) => contains(span, range));
     return over.sort((one, other) => one.end - one.start - (other.end - other.start));
   }
 

@@ -2,6 +2,7 @@
 
 export const identity = (span) => `${span.start} ${span.end} ${span.unconfirmed ? "?" : "!"}${span.label}`;
 export const overlap = (one, other) => one.start < other.end && other.start < one.end;
+export const contains = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
 export const sameRange = (one, other) => one.start === other.start && one.end === other.end;
 export const confirmed = ({ start, end, label }) => ({ start, end, label });
 export const inOrder = (one, other) =>

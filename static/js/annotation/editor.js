@@ -87,7 +87,7 @@ export class Editor {
     if (!range) return this.draw("Select some text first.");
     const after = { ...range, label };
     const same = span && !span.unconfirmed && span.label === label;
-    // A proposal that the new span overlaps has been answered by it.
+    // Only a proposal that the new span covers is answered by it: the rest of a longer one still needs a decision.
     const answered = this.draft.unconfirmed.filter((one) => one !== span && this.proposals.answers(after, one));
     if (!same && !this.#edit([{ before: span, after }, ...answered.map((before) => ({ before }))])) return;
     this.cursor.select(after, after);

@@ -1,12 +1,12 @@
 // What an unconfirmed span is: a tagger's suggestion to an annotator, or one side of a conflict to an adjudicator.
 
-import { confirmed, overlap, sameRange } from "./draft.js";
+import { confirmed, contains, overlap, sameRange } from "./draft.js";
 
 export const suggestions = {
   noun: "suggestion",
   caption: () => "?",
   describe: () => "unconfirmed suggestion",
-  answers: (span, proposal) => overlap(span, proposal) && span.label === proposal.label,
+  answers: (span, proposal) => contains(span, proposal) && span.label === proposal.label,
   accepting: (span) => [{ before: span, after: confirmed(span) }],
 };
 
@@ -49,7 +49,7 @@ export class Disputes {
   }
 
   answers(span, proposal) {
-    return overlap(span, proposal);
+    return contains(span, proposal);
   }
 
   /** Accepting a span takes its annotator's side of the conflict, less what has been rejected already. */
