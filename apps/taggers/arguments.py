@@ -7,7 +7,9 @@ from typing import Any
 
 from apps.base.core.errors import ClinSynthError
 from apps.corpora.core.kinds import LANGUAGES, Kind
+from apps.corpora.core.people import PatientRecord
 from apps.corpora.core.schemes import BUILTIN, DEFAULT_SCHEME, Scheme, load_scheme
+from apps.formats.core.dates import DATE_ORDERS
 from apps.taggers.core import store
 from apps.taggers.core.engines import adjust_rules, rule_tagger
 from apps.taggers.core.pipeline import Tagging, budget_point
@@ -29,6 +31,9 @@ def add_tagger_arguments(parser: ArgumentParser) -> None:
     add_scheme_argument(parser)
     add_site_rules_argument(parser)
     parser.add_argument("--patients", type=Path, metavar="FILE", help="a patient table, whose identifiers are tagged")
+    parser.add_argument(
+        "--patients-date-order", choices=DATE_ORDERS, help="of that table's birth dates, if none of them shows it"
+    )
     add_workers_argument(parser)
 
 
@@ -100,12 +105,16 @@ def build_tagging(
             f"{point.patients_with_leak / tagger.curve.patients:.1%} of patients had a leak. "
             "On other notes this is unverified until they are audited."
         )
-    if not options["patients"]:
-        return Tagging(tagger, budget, budget_kinds=kinds)
-    from apps.formats.core.people import read_patients
+    return Tagging(tagger, budget, patients_from(options), kinds)
 
-    records = read_patients(options["patients"])
-    return Tagging(tagger, budget, {record.id: record for record in records}, kinds)
+
+def patients_from(options: Mapping[str, Any]) -> dict[str, PatientRecord]:
+    if not options["patients"]:
+        return {}
+    from apps.formats.core.people import PeopleOptions, read_patients
+
+    records = read_patients(options["patients"], PeopleOptions(date_order=options["patients_date_order"]))
+    return {record.id: record for record in records}
 
 
 def _kinds_as_spelt(scheme: Scheme, models: Scheme) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from apps.formats.core.writing import write_notes
 from apps.taggers.management.commands import score, tag, train
 from tests.command_line import clinsynth
 from tests.taggers.core.samples import invented_notes
+from tests.tiny_models import save_classifier
 
 COMMANDS = {"train": train, "tag": tag, "score": score}
 
@@ -102,6 +103,11 @@ def test_tag_uses_the_patient_table_and_the_scheme(run, tmp_path):
         ("tag", ["--scheme", "other"], "neither a file nor a built-in scheme"),
         ("train", [], "in.jsonl: no spans to learn from"),
         ("train", ["--engine", "other"], "invalid choice"),
+        ("train", ["--set", "epochs"], "give a name and a value"),
+        ("train", ["--set", "epochs=2"], "no setting named 'epochs'; its settings are iterations"),
+        ("train", ["--engine", "bilstm", "--set", "epochs=0"], "a whole number from 1 to 1000"),
+        ("train", ["--base-model", "bert"], "--base-model is for --engine transformer"),
+        ("train", ["--engine", "transformer", "--base-model", "/no/where", "--set", "epochs=0"], "neither a folder"),
     ],
 )
 def test_a_failure_is_one_line_and_leaves_no_output(run, tmp_path, command, flags, message):
@@ -147,3 +153,33 @@ def test_score_refuses_what_it_cannot_compare(run, tmp_path, gold, predicted, me
     assert (status, output) == (1, "")
     assert message in errors
     assert "Lee" not in errors
+
+
+def test_a_patient_table_whose_dates_do_not_show_their_order_is_told_it(run, tmp_path):
+    notes = jsonl(tmp_path / "in.jsonl", {"patient": "1", "text": "saw tavi"})
+    (tmp_path / "patients.csv").write_text("patient,name,birth_date\n1,Tavi Quillford,03/04/1950\n")
+    flags = "--patients", tmp_path / "patients.csv", "--out", tmp_path / "out.jsonl"
+    assert "give the date order" in run("tag", notes, *flags)[2]
+    assert run("tag", notes, *flags, "--patients-date-order", "dmy")[0] == 0
+
+
+def test_an_ensemble_is_trained_with_settings_and_a_sites_rules(trained, run, tmp_path):
+    (tmp_path / "site.json").write_text(json.dumps({"terms": {"LOCATION": ["west wing"]}}))
+    settings = "members=rules,neural-crf", "combine=union", "member_settings=neural-crf.epochs=1", "folds=0"
+    flags = "--engine", "ensemble", *(f"--set={one}" for one in settings), "--site-rules", tmp_path / "site.json"
+    assert "since folds is 0" in run("train", trained / "a.jsonl", *flags, "--out", tmp_path / "model")[2]
+    notes = jsonl(tmp_path / "in.jsonl", {"text": "now in the west wing"})
+    for source in (("--model", tmp_path / "model"), ("--site-rules", tmp_path / "site.json")):
+        assert run("tag", notes, *source, "--out", tmp_path / "out.jsonl")[0] == 0
+        assert ("west wing", "LOCATION") in found(read(tmp_path / "out.jsonl")[0])
+    flags = "--model", trained / "model", "--site-rules", tmp_path / "site.json", "--out", tmp_path / "out.jsonl"
+    assert "this model has none" in run("tag", notes, *flags)[2]
+
+
+def test_a_ready_classifier_needs_no_input_and_other_engines_do(run, tmp_path):
+    flags = "--engine", "transformer", "--base-model", save_classifier(tmp_path / "base"), "--out", tmp_path / "model"
+    assert "learns from notes with spans" in run("train", *flags)[2]
+    assert "It tags PER as NAME" in run("train", *flags, "--set", "epochs=0")[2]
+    notes = jsonl(tmp_path / "in.jsonl", {"text": "saw Ana Ruiz"})
+    run("tag", notes, "--model", tmp_path / "model", "--out", tmp_path / "out.jsonl")
+    assert found(read(tmp_path / "out.jsonl")[0]) == [("Ana Ruiz", "NAME")]

@@ -123,3 +123,9 @@ def test_spans_on_any_text_are_in_order_inside_it_and_scored(rules, crf, text):
         assert note.text == text
         assert edges == sorted(edges)
         assert all(span.start < span.end and 0 <= span.score <= 1 for span in note.spans)
+
+
+def test_names_with_a_number_after_them_are_tagged_and_shorthand_is_not(rules):
+    markup = "[Rosalind41 Okafor7 Li318|NAME] came with [Gertrude905|NAME]. Gravida2 Para1, Her2 Ki67, Covid19, Max25."
+    note = marked(markup)
+    assert rules.find(note.text).spans == note.spans
