@@ -8,6 +8,7 @@ from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.parsers import FormParser, JSONParser
 from rest_framework.permissions import AllowAny, IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -64,6 +65,8 @@ class OwnTokens(generics.GenericAPIView[Token]):
 
 class Tokens(OwnTokens, generics.ListAPIView[Token]):
     """Your tokens, without their secrets."""
+
+    parser_classes = [JSONParser, FormParser]  # Strangers may post here, so no files.
 
     def get_permissions(self) -> list[Any]:
         return [AllowAny() if self.request.method == "POST" else IsAuthenticated()]

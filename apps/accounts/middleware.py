@@ -22,6 +22,11 @@ def polled(view: View) -> View:
     return view
 
 
+def _is_large(request: HttpRequest) -> bool:
+    length = request.headers.get("Content-Length", "")
+    return length.isdecimal() and int(length) > settings.FILE_UPLOAD_MAX_MEMORY_SIZE
+
+
 class SignInRequired(LoginRequiredMiddleware):
     """Ends idle sign-ins, and turns strangers away from every view that does not opt out."""
 
@@ -35,6 +40,9 @@ class SignInRequired(LoginRequiredMiddleware):
                 messages.info(request, "You were signed out because you had been away for a while.")
             elif idle > min(_SECONDS_BETWEEN_WRITES, timeout / 10) and not getattr(view_func, "is_polled", False):
                 request.session[LAST_ACTIVE] = now
+        elif _is_large(request) and not getattr(view_func, "csrf_exempt", False):
+            # The CSRF check would write it all to disk, and no page that strangers may open takes a file.
+            return self.handle_no_permission(request, view_func)
         return super().process_view(request, view_func, view_args, view_kwargs)
 
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:

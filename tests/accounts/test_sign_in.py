@@ -2,6 +2,7 @@ import time
 from datetime import timedelta
 
 from axes.models import AccessAttempt
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 
 from apps.accounts.middleware import LAST_ACTIVE
@@ -85,3 +86,11 @@ def test_pages_are_not_cached_and_load_nothing_from_elsewhere(team):
     assert "no-store" in response["Cache-Control"]
     assert "default-src 'none'" in response["Content-Security-Policy"]
     assert "unsafe" not in response["Content-Security-Policy"]
+
+
+def test_a_strangers_upload_is_turned_away_unread(site, client):
+    large = SimpleUploadedFile("large.bin", bytes(3_000_000))
+    response = client.post("/sign-in/", {"file": large})
+    assert response.status_code == 302
+    assert not hasattr(response.wsgi_request, "_files")
+    assert client.post("/api/v1/tokens/", {"file": large}).status_code == 415
