@@ -57,5 +57,5 @@ def store_analysis(run: Run, gold: Layer, pairs: Pairs, **fields: Any) -> Analys
 
 def _type_fields(corpus: Corpus) -> list[str]:
     """The metadata fields that sort notes into a few types, the likeliest first."""
-    few = [name for name, values in corpus.meta_fields.items() if values and 1 < len(values) < corpus.note_count]
+    few = [name for name, values in corpus.meta_fields.items() if values and 1 < len(values) <= corpus.note_count / 2]
     return sorted(few, key=lambda name: ("type" not in name.lower(), name))[:_MOST_TYPE_FIELDS]

@@ -58,7 +58,8 @@ def estimate_work(request: HttpRequest, access: Access) -> HttpResponse:
 def experiment_page(request: HttpRequest, access: Access, experiment_id: UUID) -> HttpResponse:
     experiment = get_object_or_404(experiments_for(access), id=experiment_id)
     analyses = list(analyses_for(access).filter(experiment=experiment))
-    best = sorted(analyses, key=lambda one: -(one.scores["strict"]["f1"] or 0))
+    # The test that is shown first is between the best two whose scores are not flattered.
+    best = sorted(analyses, key=lambda one: (bool(one.seen_patients), -(one.scores["strict"]["f1"] or 0)))
     context = _breakdowns(request, access, analyses) | {
         "experiment": experiment,
         "used_known_people": used_known_people(experiment.provenance),

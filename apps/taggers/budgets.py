@@ -10,6 +10,7 @@ from apps.corpora.core.kinds import Kind
 from apps.taggers.core.budget import FEWEST_PATIENTS, BudgetError, CurvePoint, LeakCurve
 from apps.taggers.models import Tagger
 
+_HARMS_THE_TEXT = 0.05
 UNVERIFIED = (
     "These figures are from the tagger's own gold. On any other notes the budget is unverified until a sample of "
     "them has been audited."
@@ -62,6 +63,8 @@ def outlook(tagger: Tagger | None, max_leak_rate: float | None, kinds: Collectio
         f"{percent(point.over_scrub_rate, 2)} of harmless words were tagged. {percent(share)} of patients had a leak: "
         f"{point.patients_with_leak:,} of {counted(curve.patients, 'patient')}, each held out of training."
     )
+    if (point.over_scrub_rate or 0) >= _HARMS_THE_TEXT:
+        explanation += " So many replaced words would make the notes hard to use: more gold would lower the cost."
     return Outlook(True, explanation, point, share, steps, points, UNVERIFIED)
 
 

@@ -23,7 +23,7 @@ def leak_curve(points: Sequence[CurvePoint], chosen: CurvePoint | None, budget: 
     # The points that matter crowd near zero, and the last ones lie a hundred times further out.
     scale = {"type": "log", "dtick": "D2"} if all(over_scrub) else {"rangemode": "tozero"}
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": budget, "y1": budget}
-    look = {"line": {"dash": "dash", "width": 1}, "label": {"text": "Budget", "textposition": "end"}}
+    look = {"line": {"dash": "dash", "width": 1}, "label": {"text": "Budget", "textposition": "start"}}
     return {
         "data": data,
         "layout": {

@@ -7,7 +7,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.forms import CorpusField, LayerField
 from apps.projects.access import Access
 from apps.taggers.access import taggers_for
-from apps.taggers.models import RULES_NAME, Tagger
+from apps.taggers.models import RULES_NAME, Tagger, TrainingSet
 
 
 class TaggerField(forms.ModelChoiceField[Tagger]):
@@ -63,7 +63,7 @@ class EvaluationForm(forms.Form):
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         layers = reference_layers_for(access)
-        unseen = layers.exclude(id__in=taggers_for(access).values("training_sets__layer"))
+        unseen = layers.exclude(id__in=TrainingSet.objects.filter(tagger__in=taggers_for(access)).values("layer"))
         self.fields["tagger"] = TaggerField(access)
         self.fields["gold"] = LayerField(
             layers,

@@ -23,7 +23,7 @@ from apps.taggers.models import RuleSet, Tagger
 from apps.taggers.rule_sets import rule_set_of
 
 # A worker takes some seconds to start and to load its word lists, which less text than this would not repay.
-CHARACTERS_FOR_A_WORKER = 1_500_000
+CHARACTERS_FOR_A_WORKER = 3_000_000
 
 
 @dataclass(frozen=True, slots=True)

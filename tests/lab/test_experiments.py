@@ -131,7 +131,7 @@ def test_the_form_estimates_ten_folds_and_reads_only_the_chosen_engines_settings
 @pytest.fixture
 def evaluated(team):
     marked = "=1+1 <b>Seen</b> by [the mayor](NAME). Call 617-555-0142 or Dr. Quillford."
-    notes = [replace(note("@n", marked, "p"), meta={"type": "=A1"}), *(note(n, "Well.", n, type="x") for n in "ab")]
+    notes = [replace(note("@n", marked, "p"), meta={"type": "=A1"}), *(note(n, "Well.", n, type="x") for n in "abc")]
     job = finished(start_evaluation(actor=team.manager, gold=layer_of(team, notes), tagger=None))
     return Analysis.objects.get(evaluation=job.result["evaluation"])
 

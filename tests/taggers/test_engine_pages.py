@@ -1,15 +1,19 @@
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
+from apps.corpora.core.kinds import Kind
 from apps.taggers.confined import checked, located
 from apps.taggers.core.engines import ENGINES
+from apps.taggers.core.pipeline import budget_point
 from apps.taggers.core.settings import SettingError
 from apps.taggers.models import Evaluation, Tagger
 from apps.taggers.services import start_evaluation
+from apps.taggers.tagging import load_tagger
 from apps.taggers.training import parts_of
 from tests.factories import api_for, client_for, finished, ward_notes
 
@@ -95,3 +99,18 @@ def test_a_combined_tagger_has_met_its_members_patients_and_outlives_them(team):
     finished(start_evaluation(actor=team.manager, gold=layer, tagger=ensemble))
     evaluation = Evaluation.objects.get()
     assert (ensemble.engine, evaluation.seen_patients, evaluation.scores["leaks"]) == ("ensemble", 4, 0)
+
+
+def test_the_slider_and_the_api_give_the_point_that_tagging_uses_for_the_same_kinds(team):
+    api, layer = api_for(team.manager), team.corpus(ward_notes(12)).layers.get()
+    api.post(team.url("api:taggers"), {"layers": [layer.id], "settings": {"iterations": 8, "folds": 2}})
+    tagger = Tagger.objects.get()
+    url, stored = team.url("api:budget", tagger.id), load_tagger(team.project, tagger)
+    for kinds in ([], [Kind.DATE]):
+        budget = api.get(url, {"kinds": kinds}).json()["steps"][-1]
+        answer = api.get(url, {"kinds": kinds, "max_leak_rate": budget}).json()
+        assert answer["point"] == asdict(budget_point(stored, budget, kinds=kinds or None))
+        asked = {"tagger": tagger.id, "kinds": kinds, "max_leak_rate": round(budget * 100, 2)}
+        assert client_for(team.officer).get(team.url("taggers:budget"), asked).json()["point"] == answer["point"]
+    refused = api.get(url, {"max_leak_rate": 0.001}).json()
+    assert (refused["kept"], refused["point"], "gold" in refused["explanation"].lower()) == (False, None, True)

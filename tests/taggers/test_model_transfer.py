@@ -1,3 +1,4 @@
+import faulthandler
 import hashlib
 import io
 import json
@@ -63,7 +64,9 @@ def test_a_model_goes_in_and_out_and_in_again_and_its_patients_are_unknown(team,
     other = Team(prefix="other-")
     second = Tagger.objects.get(id=upload(other, exported)["result"]["tagger"])
     assert (second.name, second.fingerprint) == ("Ward model", first.fingerprint)
-    finished(start_evaluation(actor=other.manager, gold=other.corpus(ward_notes(3)).layers.get(), tagger=second))
+    gold = other.corpus(ward_notes(3)).layers.get()
+    assert f'value="{gold.id}" selected' in client_for(other.manager).get(other.url("taggers:evaluate")).text
+    finished(start_evaluation(actor=other.manager, gold=gold, tagger=second))
     evaluation = Evaluation.objects.get()
     assert evaluation.scores["strict"]["f1"] > 0.9
     assert "on patients unknown here" in evaluation.warnings[0]
@@ -86,6 +89,9 @@ FAULTS = {
 
 def test_a_bad_upload_is_refused_with_its_cause_and_leaves_nothing(team, files, site, monkeypatch):
     monkeypatch.setenv("CLINSYNTH_MAX_UNPACKED_MB", "30")
+    # Weights that are cut short crash the child process that tries them, which need not print its stack.
+    load = store.load
+    monkeypatch.setattr(store, "load", lambda folder: (faulthandler.disable(), load(folder))[1])
     for reasons, spoil in FAULTS.items():
         job = upload(team, spoil(files))
         assert job["state"] == "failed"
