@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from types import SimpleNamespace
@@ -79,6 +80,19 @@ def test_over_many_deliveries_each_name_keeps_one_surrogate_and_no_two_share_one
                 assert surrogates.setdefault(name, shown) == shown
         assert len({text for text, _ in surrogates.values()}) == len(names)
     assert drifted
+
+
+def test_under_markov_replacement_a_new_version_still_changes_only_what_was_fixed(team):
+    policy = replace(DEFAULT_POLICY, repeats="markov")
+    first = release_of(
+        team, team.corpus([note("a", "Brill rang. " + "Dr. [Brill](DOCTOR) came. " * 8, "p")]), policy=policy
+    )
+    api = api_for(team.manager)
+    api.post(team.url("api:release-fixes", first.id), {"type": "miss", "text": "Brill", "label": "DOCTOR"})
+    old, new = (
+        notes_of(one)["a"].text for one in (first, made_by(api.post(team.url("api:release-versions", first.id))))
+    )
+    assert (new.partition(" rang.")[2], "Brill" in new) == (old.partition(" rang.")[2], False)
 
 
 def test_random_ids_last_through_versions_and_deliveries_but_no_further(team):

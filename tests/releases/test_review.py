@@ -107,11 +107,12 @@ def test_a_fix_that_would_change_nothing_is_refused(team, fields, reason):
 def test_the_scan_finds_replaced_and_known_identifiers_and_one_step_fixes_them_all(team):
     list_patient(team, "p", names=["Orla Brown"], record_numbers=["004471902"], birth_date=date(1950, 1, 31))
     StaffRow.objects.create(project=team.project, person="1", name="Tamsin Quillford")
+    StaffRow.objects.create(project=team.project, person="2", name="Nia Crohn")
     notes = [
         note("a", "[Ines Pardo](NAME) rang from [617-555-0142](PHONE) on [03/14/2021](DATE).", "p", ward="east"),
         note("b", "PardoTel 617 555 0142. Mrs. Brown, born 1/31/50, no. 447-1902, has brown hair.", "p", ward="east"),
         note("c", "Seen by Quillford on 03/14/2021.", "p", ward="east", chart="4471902"),
-        note("d", "Another patient's Pardo, on 03/14/2021.", "q"),
+        note("d", "Another patient's Pardo, with Crohn, on 03/14/2021.", "q"),
     ]
     first = release_of(team, team.corpus(notes), keep_meta=["ward", "chart"])
     assert sorted(findings(team, first, "scan")) == [
@@ -149,6 +150,7 @@ def test_gold_gives_the_leaks_their_rate_and_the_patients_bound(team):
     assert [figures[name] for name in ("leaks", "spans", "kept_on_purpose", "patients_with_leak")] == [2, 5, 2, 2]
     assert figures["patients_upper_bound"] == pytest.approx(0.95 ** (1 / 3))
     assert findings(team, release, "leaks") == [("leak", "Jane E. Doe"), ("leak", "93")]
+    assert [key.doubt > 0 for key in release.answer_keys().order_by("note__source")] == [True, True, False]
     assert "40.00%" in client_for(team.officer).get(release.get_absolute_url()).text
 
 

@@ -170,6 +170,9 @@ class Scan:
             return True
         if is_eponym(text, start, end) or len("".join(words)) < 3:
             return False
+        # Any large roster has a Parkinson, and a note that says no more than that means the disease.
+        if basis == Basis.STAFF and len(words) == 1 and words[0] in own_list("eponyms"):
+            return False
         capitals = all(text[begin].isupper() for begin, _ in tokens)
         if not all(len(word) < 3 or is_ordinary(word, self._language) for word in words):
             return capitals or basis != Basis.STAFF or len(words) > 1

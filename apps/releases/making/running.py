@@ -18,6 +18,7 @@ from apps.releases.making.replacing import Outcome, Replacing
 from apps.releases.making.selection import select
 from apps.releases.making.spans import Failure, Spans
 from apps.releases.models import RELEASE_VERSION, AnswerKey, Finding, Plan, Release
+from apps.releases.models.review import doubt_of
 from apps.releases.services.keys import describe, release_key
 from apps.taggers.budgets import curve_of
 from apps.taggers.known import known_people
@@ -25,9 +26,6 @@ from apps.taggers.tagging import inputs_of
 
 RELEASED = Action("release.make", "Made a release")
 STOPPED = Action("release.stop", "A release stopped on notes that failed")
-
-# One find of the scan outweighs any number of doubts that a note is likely to have.
-_WEIGHTS: dict[int, int] = {Finding.Group.SCAN: 1000, Finding.Group.DOUBTS: 10, Finding.Group.UNSURE: 1}
 
 
 def make_release(run: Run, plan: Plan) -> None:
@@ -111,7 +109,7 @@ class _Store:
                     data=[change.as_dict() for change in one.released.replacements],
                     scores=one.scores,
                     shift_days=one.shift_days,
-                    doubt=sum(_WEIGHTS[finding.group] for finding in one.findings),
+                    doubt=doubt_of(one.findings),
                 )
                 for row, one in stored
             )
@@ -146,7 +144,7 @@ def _exclusions(tally: dict[str, Any]) -> str:
 def _notices(release: Release) -> list[str]:
     tally = release.selection
     found = {
-        f"The scan found what may be a real identifier in {counted(release.scan_count, 'place')}. Review them before "
+        f"The scan found what may be a real identifier in {counted(release.scan_count, 'place')}. Look at that before "
         "the release leaves.": release.scan_count,
         f"Notes left out. {_exclusions(tally)}": tally["excluded"],
         f"{counted(tally['unknown_count'], 'id')} on the patient list matched no patient.": tally["unknown_count"],

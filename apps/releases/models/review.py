@@ -1,3 +1,6 @@
+from collections import Counter
+from collections.abc import Iterable
+
 from django.db import models
 
 from apps.accounts.models import User
@@ -11,15 +14,24 @@ from apps.releases.models.releases import Release
 from apps.surrogates.core.patient import Doubt
 
 LEAK, LOW_SCORE = "leak", "low_score"
+_GROUP_WEIGHT = 100
 
 _CAPTIONS: dict[str, str] = {
-    LEAK: "In the gold, and not replaced",
+    LEAK: "In the gold, and not wholly replaced",
     Basis.REPLACED: "Replaced elsewhere in this patient's notes",
     Basis.KNOWN: "Known for this patient",
     Basis.STAFF: "On the staff roster",
     **{doubt.value: doubt.caption.removesuffix(".") for doubt in Doubt},
     LOW_SCORE: "The tagger was unsure",
 }
+
+
+def doubt_of(findings: Iterable["Finding"], before: int = 0) -> int:
+    """A note's weight in review, where each group outweighs all later ones. Leaks that were counted `before` lapse."""
+    counts = Counter(finding.group for finding in findings)
+    weights = {group: _GROUP_WEIGHT ** (len(Finding.Group) - group) for group in Finding.Group}
+    own = sum(min(counts[group], _GROUP_WEIGHT - 1) * weight for group, weight in weights.items())
+    return own + before % weights[Finding.Group.LEAKS]
 
 
 class Measurement(Record, Drafted):
