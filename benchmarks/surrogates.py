@@ -33,8 +33,8 @@ GROUPS = {
 }
 # Written apart from the product's own lists, so that a word wrongly taken for a common one there is counted here.
 _COMMON = """
-del las los dos van von der doctor dra calle callejon avenida avda paseo pso plaza pza carretera ctra crta crt camino
-ronda via travesia glorieta urbanizacion carrer avinguda passeig placa rua rambla pasaje carrera cra piso planta puerta
+del las los dos van von der doctor dra calle avenida avda paseo plaza pza carretera ctra crta camino
+ronda via carrer avinguda passeig placa rua rambla carrera cra piso planta puerta
 portal bloque esc escalera bajo atico izq izda izquierda dcha derecha centro apartado correos edificio num numero ext
 """
 COMMON_WORDS = frozenset(_COMMON.split())
@@ -85,12 +85,17 @@ def _faker_mark(found: re.Match[str]) -> str:
 
 
 def survives(original: str, surrogate: str) -> bool:
-    """Whether the whole span, a distinctive word of it, or a group of three or more digits is in its surrogate."""
+    """Whether the surrogate holds the whole span, a word of three letters, or a group of three digits of it.
+
+    A word of five letters or a group of four digits counts even inside a longer one.
+    """
 
     def marks(text: str) -> set[str]:
         return set(re.findall(r"[^\W\d_ºª]{3,}|\d{3,}", fold(re.sub("[ºª]", " ", text)))) - COMMON_WORDS
 
-    return fold(original) == fold(surrogate) or bool(marks(original) & marks(surrogate))
+    own, new = marks(original), marks(surrogate)
+    inside = any(mark in other for mark in own for other in new if len(mark) >= (4 if mark.isdecimal() else 5))
+    return fold(original) == fold(surrogate) or bool(own & new) or inside
 
 
 def survivors(found: Iterable[Pair]) -> dict[str, str]:
@@ -124,12 +129,15 @@ def main() -> None:
     notes = list(read_notes(options.data / "meddocan" / options.split))
     keys = [Key(f"benchmark {number}".encode()) for number in range(options.keys)]
 
+    # Only the first pass over the notes is timed, after one over other notes, so that no cache has seen them.
+    others = list(read_notes(options.data / "meddocan" / ("train" if options.split == "dev" else "dev")))
     started = time.process_time()
-    release(notes, Key(b"loading"), MEDDOCAN, "es")
+    release(others, Key(b"loading"), MEDDOCAN, "es")
     first_seconds = time.process_time() - started
     started = time.process_time()
-    results = [result for key in keys for result in release(notes, key, MEDDOCAN, "es")]
+    results = release(notes, keys[0], MEDDOCAN, "es")
     seconds = time.process_time() - started
+    results += [result for key in keys[1:] for result in release(notes, key, MEDDOCAN, "es")]
 
     faker = Faker("es_ES")
     faker.seed_instance(0)
@@ -146,8 +154,8 @@ def main() -> None:
         "clinsynth": {
             "survivors": survivors(pairs(notes, results)),
             "dates_parsed": f"{parsed} of {len(dates)} ({parsed / len(dates):.2%})",
-            "notes_per_cpu_second": round(len(results) / seconds),
-            "cpu_seconds_of_first_release": round(first_seconds, 2),
+            "notes_per_cpu_second": round(len(notes) / seconds),
+            "notes_per_cpu_second_with_loading": round(len(others) / first_seconds),
             "demo_replacements_unchanged_by_later_notes": round(stability(keys[:3]), 4),
         },
         "faker": {"survivors": survivors(peer), "notes_per_cpu_second": round(len(results) / peer_seconds)},

@@ -123,7 +123,7 @@ def test_notes_annotated_as_having_no_identifiers_are_released_with_a_warning(ru
 @pytest.mark.parametrize(
     ("second", "arguments", "cause"),
     [
-        ({"id": "n2", "text": "Ana Ruiz"}, "--from-spans", "note n2 carries no annotation"),
+        ({"id": "n2", "text": "Ana Ruiz"}, "--from-spans", "note n2 cannot be released: it carries no annotation"),
         ({"id": "n2", "text": "Ana", "spans": [{"start": 0, "end": 9, "label": "NAME"}]}, "--from-spans", "line 2"),
         ({"id": "n2", "text": "Ana Ruiz", "meta": {"shift_days": "soon"}}, "", "shift_days"),
         (None, "--model missing", "missing"),

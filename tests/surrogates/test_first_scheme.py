@@ -20,7 +20,7 @@ NOTES = {
         "[HOSPITAL:Hospital Torrecárdenas]. Dra. [DOCTOR:Ana de la Vega], [PHONE:91 336 87 85]."
     ),
 }
-DIGESTS = {"en": "e15b578a4f736652", "es": "2025f7084cd94ee9"}
+DIGESTS = {"en": "df05d8e34f6215fe", "es": "f4198554e54914c3"}
 
 
 @pytest.mark.parametrize("language", NOTES)

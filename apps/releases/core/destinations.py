@@ -8,11 +8,10 @@ from apps.base.core.errors import InputError
 
 
 def check_destinations(
-    source: Path, out: Path, answer_key: Path | None, key_file: Path | None, others: Mapping[str, Path | None]
+    source: Path, out: Path, secrets: Mapping[str, Path | None], others: Mapping[str, Path | None]
 ) -> None:
-    """`others` holds whatever else is read, by what messages should call it."""
-    named = (("the release", out), ("the answer key", answer_key), ("the key", key_file))
-    written = [(what, path) for what, path in named if path]
+    """`secrets` holds the confidential files and `others` whatever else is read, by what messages should call them."""
+    written = [("the release", out), *((what, path) for what, path in secrets.items() if path)]
     read = [("the input", source), *((what, path) for what, path in others.items() if path)]
     for what, path in written:
         for other, place in read:

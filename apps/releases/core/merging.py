@@ -1,6 +1,7 @@
 """Turns a note's spans into stretches that do not overlap, each to be replaced whole."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Span
@@ -24,13 +25,16 @@ def merge_spans(spans: Iterable[Span], scheme: Scheme, policy: Policy) -> list[S
 
     runs: list[list[Span]] = []
     end = 0
-    for span in sorted(spans):
+    for span in sorted(spans, key=attrgetter("start")):
         if span.start < end:
             runs[-1].append(span)
         else:
             runs.append([span])
         end = max(end, span.end)
-    return [
-        run[0] if len(run) == 1 else Span(run[0].start, max(s.end for s in run), min(run, key=precedence).label)
-        for run in runs
-    ]
+    return [run[0] if len(run) == 1 else _joined(run, min(run, key=precedence).label) for run in runs]
+
+
+def _joined(run: list[Span], label: str) -> Span:
+    """As sure as its surest part."""
+    scores = [span.score for span in run if span.score is not None]
+    return Span(run[0].start, max(span.end for span in run), label, max(scores) if len(scores) == len(run) else None)

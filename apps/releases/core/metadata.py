@@ -48,6 +48,8 @@ def given_shift(notes: Sequence[Note], known: PatientRecord | None) -> int | Non
 
 def released_meta(note: Note, fields: Sequence[str], patient: Patient) -> dict[str, Any]:
     """The fields asked for, with their dates and ages treated as the text's are."""
+    if not fields:
+        return {}
     chosen = {field: note.meta[field] for field in fields if field in note.meta}
     released: dict[str, Any] = _released(chosen, None, Mention(Kind.DATE, "", note=note.id), patient)
     return released

@@ -13,12 +13,18 @@ from apps.corpora.core.schemes import Scheme
 from apps.releases.core.merging import merge_spans
 from apps.releases.core.metadata import given_shift, released_meta
 from apps.surrogates.core.keys import Key
-from apps.surrogates.core.patient import Doubt, Mention, Patient
-from apps.surrogates.core.policies import Policy
+from apps.surrogates.core.patient import Doubt, Mention, Patient, Rewrite
+from apps.surrogates.core.policies import Action, Policy
+from apps.surrogates.core.repeats import Repeats
 from apps.surrogates.core.rewriting import rewrite
+from apps.surrogates.core.unsure import SURE, Harmless
 
 _ID_BYTES = 10
 _CONTEXT = 40
+_HARMLESS = Rewrite("", "", Doubt.ORDINARY_WORD)
+
+# A span, and the start and the mention of as much of it as is to be replaced.
+_Tagged = tuple[Span, int, Mention]
 
 
 class NoteFailedError(ClinSynthError):
@@ -37,7 +43,7 @@ class Replacement:
     """A span of the original, and the span of the released text that stands for it.
 
     `entity` is shared by a patient's mentions of one person, date or place. `kept` says that the text is unchanged on
-    purpose: the policy keeps it, or it is a partial date that the shift does not move.
+    purpose: the policy keeps it, it is a partial date that the shift does not move, or it is a harmless word.
     """
 
     start: int
@@ -105,8 +111,9 @@ def release_patient(
         raise InputError(f"two notes of one patient have the id {next(i for i in ids if ids.count(i) > 1)}")
     ordered = sorted(notes, key=lambda note: note.id)
     found = {note.id: _mentions(note, scheme, policy) for note in ordered}
+    _trim_harmless(list(found.values()), known, language, policy)
     patient = Patient(
-        [mention for pairs in found.values() for _, mention in pairs],
+        [mention for own in found.values() for _, _, mention in own if mention.text],
         key=key,
         name=notes[0].patient_key,
         language=language,
@@ -137,41 +144,62 @@ def release_patient(
         # The text counts, so that files whose notes are only numbered do not share ids from month to month.
         note_id = new_id("note id", note.patient_key, note.id, note.text)
         released[note.id] = Released(note.id, Note(note_id, text, patient_id, None, meta), replacements)
+    patient.close()
     return [released[note.id] for note in notes]
 
 
-def _mentions(note: Note, scheme: Scheme, policy: Policy) -> list[tuple[Span, Mention]]:
+def patient_shift(notes: Sequence[Note], *, key: Key, policy: Policy, known: PatientRecord | None) -> int | None:
+    """The days by which `release_patient` moves these notes' dates, or None if the policy does not shift dates."""
+    if policy.actions[Kind.DATE] != Action.SURROGATE:
+        return None
+    name, given = notes[0].patient_key, given_shift(notes, known)
+    return Patient([], key=key, name=name, language="", policy=policy, rewrite=rewrite, shift_days=given).shift_days
+
+
+def _mentions(note: Note, scheme: Scheme, policy: Policy) -> list[_Tagged]:
     if note.spans is None:
-        raise NoteFailedError(note.id, "it has been neither annotated nor tagged")
+        raise NoteFailedError(note.id, "it carries no annotation (give it spans, an empty list for none, or tag it)")
     text = note.text
     for span in note.spans:
         if not 0 <= span.start < span.end <= len(text):
             raise NoteFailedError(note.id, f"its span {span.start} to {span.end} is empty or outside its text")
     spans = merge_spans(note.spans, scheme, policy)
     kinds = {label: scheme.kind_of(label) for label in {span.label for span in spans}}
-    pairs = []
+    tagged = []
     for span, following in zip(spans, [*(span.start for span in spans[1:]), len(text)], strict=False):
-        before, after = text[max(span.start - _CONTEXT, 0) : span.start], text[span.end : span.end + _CONTEXT]
-        kind, gap = kinds[span.label], after[: following - span.end]
-        pairs.append((span, Mention(kind, text[span.start : span.end], before, after, gap, note.id)))
-    return pairs
+        start, end = span.start, span.end
+        before, after = text[start - _CONTEXT if start > _CONTEXT else 0 : start], text[end : end + _CONTEXT]
+        unsure = span.score is not None and span.score < SURE
+        mention = Mention(kinds[span.label], text[start:end], before, after, after[: following - end], note.id, unsure)
+        tagged.append((span, start, mention))
+    return tagged
 
 
-def _rewritten(
-    text: str, mentions: Sequence[tuple[Span, Mention]], patient: Patient
-) -> tuple[str, tuple[Replacement, ...]]:
+def _trim_harmless(notes: list[list[_Tagged]], known: PatientRecord | None, language: str, policy: Policy) -> None:
+    harmless = None
+    for own in notes:
+        for at, (span, _, mention) in enumerate(own):
+            if mention.unsure and policy.actions[mention.kind] == Action.SURROGATE:
+                harmless = harmless or Harmless([each for note in notes for _, _, each in note], known, language)
+                start, end = harmless.trimmed(mention)
+                own[at] = span, span.start + start, mention.part(mention.kind, start, end)
+
+
+def _rewritten(text: str, tagged: Sequence[_Tagged], patient: Patient) -> tuple[str, tuple[Replacement, ...]]:
     pieces: list[str] = []
     replacements = []
     copied = growth = 0
-    for span, mention in mentions:
-        new = patient.rewrite(mention)
-        pieces += (text[copied : span.start], new.text)
-        start = span.start + growth
-        entity, kept = patient.entity_id(new.entity), new.text == mention.text
+    repeats = patient.use(Repeats)
+    for span, start, mention in tagged:
+        old = mention.text
+        new, entity, doubt = repeats.rewrite(mention, start) if old else _HARMLESS
+        pieces += (text[copied:start], new)
+        copied, moved = start + len(old), span.start + growth
+        growth += len(new) - len(old)
+        entity = patient.entity_id(entity)
         replacements.append(
             Replacement(
-                span.start, span.end, span.label, mention.kind, start, start + len(new.text), entity, kept, new.doubt
+                span.start, span.end, span.label, mention.kind, moved, span.end + growth, entity, new == old, doubt
             )
         )
-        copied, growth = span.end, growth + len(new.text) - len(mention.text)
     return "".join(pieces) + text[copied:], tuple(replacements)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 _DNI_LETTERS = "TRWAGMYFPDXBNJZSQVHLCKE"
 _DNI = re.compile(r"(?<![A-Za-z\d])([XYZ][ -]?\d{7}|\d{8}|\d\d\.\d{3}\.\d{3})[ -]?([A-Z])(?![A-Za-z\d])", re.IGNORECASE)
+_DEA = re.compile(r"\b[ABFGMPR][A-Z]([0-9]{7})\b")
+_IBAN = re.compile(r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,30}")
 _DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 
 
@@ -40,8 +42,39 @@ def with_check_digits(original: str, digits: str) -> str | None:
     return digits if valid else None
 
 
-def with_dni_letter(original: str, surrogate: str) -> str:
-    """Gives the surrogate of a valid Spanish DNI or NIE its own check letter. The two have one shape."""
+def with_lettered_checks(original: str, surrogate: str) -> str:
+    """The checks of codes that have letters too. The two have one shape."""
+    return _with_iban_check(original, _with_dea_digit(original, _with_dni_letter(original, surrogate)))
+
+
+def _with_dea_digit(original: str, surrogate: str) -> str:
+    """A prescriber's number, whose first letter is the type of registrant."""
+
+    def check(digits: str) -> str:
+        return str((sum(map(int, digits[0:6:2])) + 2 * sum(map(int, digits[1:6:2]))) % 10)
+
+    found = _DEA.search(original)
+    if not found or check(found[1]) != found[1][-1]:
+        return surrogate
+    start, end = found.span()
+    digit = check(surrogate[start + 2 : end])
+    return surrogate[:start] + original[start] + surrogate[start + 1 : end - 1] + digit + surrogate[end:]
+
+
+def _with_iban_check(original: str, surrogate: str) -> str:
+    """A bank account keeps its country, which fixes its length."""
+
+    def check(iban: str) -> str:
+        moved = (iban[4:] + iban[:2]).replace(" ", "") + "00"
+        return f"{98 - int(''.join(str(int(mark, 36)) for mark in moved)) % 97:02}"
+
+    if not _IBAN.fullmatch(original) or check(original) != original[2:4]:
+        return surrogate
+    return original[:2] + check(original[:4] + surrogate[4:]) + surrogate[4:]
+
+
+def _with_dni_letter(original: str, surrogate: str) -> str:
+    """Gives the surrogate of a valid Spanish DNI or NIE its own check letter."""
     found = _DNI.search(original)
     if not found or _dni_letter(found[1]) != found[2].upper():
         return surrogate

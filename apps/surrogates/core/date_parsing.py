@@ -8,14 +8,16 @@ from apps.surrogates.core.language import any_of, languages, phrases, value
 from apps.surrogates.core.spelling import fold
 
 _TIME = (
-    r"(?:(?<![\d/.:-])|(?<=\d{4}[:-]))(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?"
+    r"(?:(?<![\d/.:-])|(?<=\d{4}[:-]))(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?(?: (?=[+-]\d{4}\b))?)?"
     r"(?:[+-](?:0\d|1[0-4]):?[0-5]\d(?![\d/.-]))?|(?<![\d/.-])\d{1,2} ?[ap]\.?m\b"
 )
 _YEAR = r"(?:18|19|20|21)\d\d"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _MONTH = r"(?:1[0-2]|0?[1-9])"
 _CLOCK = r"(?:[01]\d|2[0-3])[0-5]\d"
+_MOST_LISTED = 6
 _SEPARATOR = r"\s*[-/.\\_‐-―]+\s*"
+ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _FREE = "\0"  # Stands where a date has been found already.
 
 
@@ -43,7 +45,10 @@ class Word(NamedTuple):
 
 @cache
 def forms(language: str, field: str) -> list[list[str]]:
-    """The ways to write each month, weekday, season or day."""
+    """The ways to write each month, weekday, season, day, or year from 2000 on."""
+    if field == "years":
+        openings, numbers = phrases(language, "dates.year_words"), phrases(language, "dates.numbers")
+        return [[openings[0]], *([f"{opening} {number}" for opening in openings] for number in numbers)]
     return [phrase.split("/" if field == "days" else " ") for phrase in phrases(language, f"dates.{field}")]
 
 
@@ -55,7 +60,7 @@ def vocabulary(language: str, field: str) -> dict[str, Word]:
         for number, written in enumerate(forms(source, field)):
             for form, word in enumerate(written):
                 # Not their abbreviations: the "ago" of "two days ago" is not the Spanish August.
-                if source == language or form == 0:
+                if source == language or form == 0 or field == "years":
                     found.setdefault(fold(word), Word(source, number, form))
     return found
 
@@ -84,9 +89,11 @@ def _patterns(language: str) -> list[re.Pattern[str]]:
     until = rf"(?:\s*[-‐-―&]\s*|\s+(?:{everywhere('dates.ranges')})\s+(?:the\s+|el\s+)?)"
     day, last = rf"(?<!\d)(?P<day>{_DAY}{ordinal})(?!\d)", rf"(?P<last_day>{_DAY}{ordinal})(?![\d/])"
     day_word = word("day_word", any_of(vocabulary(language, "days")))
-    year, any_year = rf"(?P<year>{_YEAR})(?!\d)", rf"['’]?(?P<year>{_YEAR}|\d\d)(?!\d)"
+    year_word = rf"(?:{any_of(vocabulary(language, 'years'))})(?![a-z])"
+    long_year = rf"{_YEAR}|1\.9\d\d|2\.0\d\d|{year_word}"
+    year, any_year = rf"(?P<year>{long_year})(?!\d)", rf"['’]?(?P<year>{long_year}|\d\d)(?!\d)"
     a_b = rf"(?<!\d)(?P<a>{_DAY})(?P<mark>[-/.])(?P<b>{_DAY})"
-    clock = rf"(?:(?:t|,? (?:at |@ ?)?)(?!{_YEAR}(?!\d)){_CLOCK}(?:[0-5]\d)?(?!\d))?"
+    clock = rf"(?:(?:t|@|,? (?:at |@ ?)?)(?!{_YEAR}(?!\d)){_CLOCK}(?:[0-5]\d)?(?!\d))?"
     not_a_day = rf"(?!{link}(?:{any_of(vocabulary(language, 'months'))})(?![a-z]))"
     short_year = rf"{month}{link}(?P<year>\d\d)(?![\da-z])"
     sources = [
@@ -99,6 +106,8 @@ def _patterns(language: str) -> list[re.Pattern[str]]:
         rf"(?<!\d)(?P<a>{_DAY})\s*[/ ]\s*(?P<b>{_DAY})\s*[/ ]\s*(?P<year>{_YEAR}|\d\d)(?![\d/])",
         rf"(?<!\d)(?P<year>{_YEAR})(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?:t?{_CLOCK}(?:[0-5]\d)?(?:[+-]\d{{4}})?)?(?!\d)",
         rf"(?<!\d)(?P<a>[0-3]\d)(?P<b>[0-3]\d)(?P<year>{_YEAR}|\d\d)(?!\d)",
+        rf"(?<!\d)(?P<year>{_YEAR})年(?P<month>{_MONTH})月(?:(?P<day>{_DAY})日)?",
+        rf"{day}(?P<mark>[-/. ])(?P<roman>{any_of(ROMAN_MONTHS)})(?P=mark){any_year}",
         rf"(?<!\d)(?P<year>{_YEAR})[-/ ]?{month}[-/ ]?{day}",
         rf"{month}{link}{day}{until}{last}{not_a_day}(?:{link}{year})?(?<![a-z]-\d\d-\d\d)",
         rf"{month}{link}{day}(?:{link}{year}|(?:,? ?['’]|[-/]|, )(?P<short_year>\d\d)(?!\d){not_a_day}){clock}",
@@ -114,6 +123,9 @@ def _patterns(language: str) -> list[re.Pattern[str]]:
         short_year,
         rf"(?<![\d/])(?P<month>{_MONTH}){_SEPARATOR}{year}",
         rf"(?<!\d)(?P<year>{_YEAR})[-/.](?P<month>0[1-9]|1[0-2])(?![\d/])",
+        rf"(?<![\d/])(?P<month>{_MONTH})/{day}-(?P<last_day>{_DAY})(?![\d/])"
+        if not value(language, "dates.day_first")
+        else "(?!)",
         rf"(?<![\d/])(?P<a>{_DAY})/(?P<b>{_DAY})(?![\d/])",
         rf"{a_b}(?![\d/])",
         rf"(?<![\d/])(?P<month>{_MONTH})[-/](?P<year>\d\d)(?![\d/])",
@@ -122,12 +134,19 @@ def _patterns(language: str) -> list[re.Pattern[str]]:
         month,
         word("weekday", any_of(vocabulary(language, "weekdays"))),
         rf"(?<![\d/])(?P<year>{_YEAR})(?![\d/]|['’]?s)",
+        rf"(?<![a-z])(?P<year>{year_word})",
+        rf"(?<={_FREE})(?:, |,? (?:{everywhere('dates.ranges')}) ){day}(?=,| |$)",
         rf"(?<!\d)(?:{_YEAR}|\d0)['’]?s\b",
         rf"(?:['’]|(?<={_FREE}[-/–]))(?P<year>\d\d)(?!\d)",
         rf"(?<!\d)(?P<day>{_DAY}{suffix})(?![a-z])",
         rf"^\W*(?:(?P<day>{_DAY})|(?P<year>\d\d))\W*$",
     ]
-    return [re.compile(source) for source in sources]
+    # The pattern for a further day in a list takes one at a time.
+    return [
+        re.compile(source)
+        for source in sources
+        for _ in range(_MOST_LISTED if source.startswith(rf"(?<={_FREE})") else 1)
+    ]
 
 
 @lru_cache(maxsize=4096)

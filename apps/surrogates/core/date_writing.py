@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from apps.surrogates.core.date_parsing import forms, vocabulary
+from apps.surrogates.core.date_parsing import ROMAN_MONTHS, forms, vocabulary
 from apps.surrogates.core.language import languages, value
 from apps.surrogates.core.spelling import Edit, cased_like, spliced
 from apps.surrogates.core.timeline import padding_lead
@@ -48,14 +48,17 @@ class DateWriter:
         abbreviated = field in ("months", "weekdays") and len(written) < 6 and old.form > 0
         # "May" is its own abbreviation, which only what is around it can tell.
         if field == "months" and len(set(forms(old.language, field)[old.number])) == 1:
-            abbreviated = self._plain[place[1] : place[1] + 1] in tuple("-/0123456789")
+            abbreviated = self._plain[place[1] : place[1] + 1] in tuple(".-/0123456789")
         return cased_like(written, options[abbreviated])
 
     def _field(self, name: str, fields: Fields, day: date, pads: bool) -> str:
         start, end = fields[name]
         match name:
             case "year":
-                return f"{day.year:04}"[start - end :]
+                return self._year((start, end), day.year)
+            case "roman":
+                roman = ROMAN_MONTHS[day.month - 1]
+                return roman if self._text[start:end].islower() else roman.upper()
             case "month":
                 return f"{day.month:02}" if self._is_padded(name, fields, pads) else str(day.month)
             case "day":
@@ -67,6 +70,15 @@ class DateWriter:
                 return self.word("days", (start, end), day.day - 1)
             case _:
                 return self.word("seasons", (start, end), day.month % 12 // 3)
+
+    def _year(self, place: tuple[int, int], year: int) -> str:
+        written = self._plain[slice(*place)]
+        if written.isdecimal():
+            return f"{year:04}"[-len(written) :]
+        if "." in written:
+            return f"{year:,}".replace(",", ".")
+        in_words = 0 <= year - 2000 < len(forms(self._language, "years"))
+        return self.word("years", place, year - 2000) if in_words else str(year)
 
     def _is_padded(self, name: str, fields: Fields, pads: bool) -> bool:
         for shown_by in (name, "day", "month"):

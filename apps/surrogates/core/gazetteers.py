@@ -11,7 +11,7 @@ from itertools import groupby
 from apps.surrogates.core.draws import Weighted
 from apps.surrogates.core.language import value
 from apps.surrogates.core.sources import read_source
-from apps.surrogates.core.spelling import tokens
+from apps.surrogates.core.spelling import REMEMBERED, tokens
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,7 +32,7 @@ class Town:
     capital: bool = False
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=REMEMBERED)
 def place_key(name: str) -> str:
     return " ".join(tokens(name))
 

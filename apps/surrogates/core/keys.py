@@ -19,7 +19,7 @@ KEY_FILE_VERSION = 1
 SURROGATE_SCHEME = 1
 SHORTEST_OWN_KEY = 16
 # A user's own key file records nothing, so it means the first scheme and these lists for ever.
-SCHEME_1_LISTS = "f76f52944e88fc132238b67c6ca18c86bb405b8e7c24ae5831e49efa1799d8f6"
+SCHEME_1_LISTS = "249eca9584b6fdb318b2498c089e4207b2072ddf03a671b746aa6ae7638cd9c5"
 
 _FORMAT = "clinsynth-key"
 _SECRET_BYTES = 32

@@ -61,7 +61,18 @@ def groups(language: str, name: str) -> dict[str, tuple[tuple[str, ...], int]]:
 @cache
 def pattern(language: str, name: str) -> re.Pattern[str]:
     written = value(language, name)
-    return re.compile(written if isinstance(written, str) else "|".join(written), re.IGNORECASE)
+    return re.compile(written, re.IGNORECASE)
+
+
+@cache
+def cues(language: str, name: str) -> tuple[re.Pattern[str], ...]:
+    """For folded text. Matched apart and with regard to case, they are several times quicker than as one pattern."""
+    written = value(language, name)
+    return tuple(map(re.compile, [written] if isinstance(written, str) else written))
+
+
+def has_cue(language: str, name: str, context: str, start: int = 0) -> bool:
+    return any(cue.search(context, start) for cue in cues(language, name))
 
 
 def any_of(options: Iterable[str]) -> str:

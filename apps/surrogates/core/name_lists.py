@@ -10,9 +10,10 @@ from apps.surrogates.core.name_sources import NAME_SOURCES, Role
 from apps.surrogates.core.spelling import fold
 
 _SHORTEST = 3
+_MOST_TAILS = 4000
 _SEX_RATIO = 10  # A given name this many times commoner in one sex is taken for that sex.
-_SPLICE_ATTEMPTS = 60
-_COINED_SHARE = 0.5
+_SPLICE_ATTEMPTS = 12
+_COINED_SHARE = 0.35
 
 
 class NameLists:
@@ -30,6 +31,10 @@ class NameLists:
             for role in Role
         }
         self._pools: dict[tuple[Role, str, bool], Weighted[str]] = {}
+        self._tails = cache(self._read_tails)
+        self._given_shares = {name: share / 2 for name, share in self.shares[Role.MALE].items()}
+        for name, share in self.shares[Role.FEMALE].items():
+            self._given_shares[name] = self._given_shares.get(name, 0) + share / 2
 
     def spelt(self, name: str, role: Role) -> str:
         if name in self._spellings[role]:
@@ -37,10 +42,10 @@ class NameLists:
         return "Mc" + name[2:].capitalize() if name.startswith("mc") else name.capitalize()
 
     def given_share(self, name: str) -> float:
-        return (self.shares[Role.MALE].get(name, 0) + self.shares[Role.FEMALE].get(name, 0)) / 2
+        return self._given_shares.get(name, 0)
 
     def is_listed(self, name: str) -> bool:
-        return name in self.shares[Role.SURNAME] or self.given_share(name) > 0
+        return name in self.shares[Role.SURNAME] or name in self._given_shares
 
     def sex_of(self, name: str) -> Role | None:
         """None for a name that is not listed, or that both sexes bear."""
@@ -74,23 +79,30 @@ class NameLists:
 
     def _coined(self, role: Role, head: str, draw: Draw) -> str:
         """The start of one name and the end of another, joined where they share two letters so that it can be said."""
-        tails = self._pool(role, "").options
         for _ in range(_SPLICE_ATTEMPTS):
-            cut, tail = draw.between(min(2, len(head) - 2), len(head) - 2), draw.choice(tails)
-            joint = tail.find(head[cut : cut + 2], 1, -1)
-            if joint > 0 and 5 <= cut + len(tail) - joint <= 10:
-                return head[:cut] + tail[joint:]
+            cut = draw.between(min(2, len(head) - 2), len(head) - 2)
+            tails = self._tails(role).get(head[cut : cut + 2])
+            if tails and 5 <= len(name := head[:cut] + draw.choice(tails)) <= 10:
+                return name
         return head
+
+    def _read_tails(self, role: Role) -> dict[str, list[str]]:
+        """The endings of names, by their first two letters."""
+        tails, names = defaultdict(list), self._pool(role, "").options
+        for name in names[:: len(names) // _MOST_TAILS + 1]:
+            for joint in range(1, len(name) - 2):
+                tails[name[joint : joint + 2]].append(name[joint:])
+        return tails
 
     def _pool(self, role: Role, initial: str, *, rare: bool = False) -> Weighted[str]:
         if (role, initial, rare) not in self._pools:
             shares = self._source.unlisted(role) if rare else self.shares[role]
             unfit = words(self._language, "names.titles", "names.particles", "names.suffixes", "names.credentials")
-            by_initial = defaultdict(list)
+            by_initial, rarest = defaultdict(list), value(self._language, "names.rarest_given")
             for name, share in shares.items():
                 if len(name) < _SHORTEST or name in unfit or (rare and self.is_listed(name)):
                     continue
-                if rare or role == Role.SURNAME or self.sex_of(name) == role:
+                if rare or role == Role.SURNAME or (share >= rarest and self.sex_of(name) == role):
                     by_initial[name[0]].append((name, share))
             by_initial[""] = [pair for pairs in by_initial.values() for pair in pairs]
             self._pools |= {(role, letter, rare): Weighted(by_initial[letter]) for letter in ("", *ascii_lowercase)}

@@ -1,25 +1,30 @@
 """Splits a written name into the parts to replace, and says which are given names and which surnames."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
-from apps.surrogates.core.language import groups, languages, pattern, value, words
+from apps.surrogates.core.language import groups, has_cue, languages, value, words
 from apps.surrogates.core.name_lists import name_lists
 from apps.surrogates.core.name_sources import Role
 from apps.surrogates.core.patient import Mention
-from apps.surrogates.core.spelling import WORD, fold, tokens
+from apps.surrogates.core.spelling import REMEMBERED, WORD, fold, tokens
 
 _PART = re.compile(
     rf"M\.ª|(?:[^\W\d_]['’](?![sS]\b))?{WORD.pattern}(?:['’](?![sS]\b){WORD.pattern})*(?:['’][sS]\b)?|\d+"
 )
 _POSSESSIVE = re.compile(r"['’][sS]$")
 _DOTTED_CREDENTIAL = re.compile(r"(?:(?<=\w\w)|(?<=\w\w\.))[, ]+(?:M\.D|D\.O|R\.N|N\.P|Ph\.D)\b\.?$", re.IGNORECASE)
-_PREFIXES = frozenset({"mc", "mac", "de", "di", "da", "du", "la", "le", "lo", "van", "fitz", "st"})
+PREFIXES = frozenset({"mc", "mac", "de", "di", "da", "du", "la", "le", "lo", "van", "fitz", "st"})
 _VOWEL = re.compile("[aeiouy]")
 _UNLISTED_GIVEN, _FOREIGN_GIVEN, _UNLISTED_SURNAME = 1e-7, 4e-6, 2e-6
 _COMMON_NAME, _NICKNAME = 2e-5, 1e-4
 _SURNAME_FIRST = 0.02
+_CUE = 22
 _MOST_PARTS = 8
+_KEPT_FIELDS = tuple(
+    f"names.{field}" for field in ("titles", "plain", "particles", "joiners", "credentials", "suffixes")
+)
 
 
 class Part(NamedTuple):
@@ -31,17 +36,21 @@ class Part(NamedTuple):
     initials: bool = False
 
 
+@lru_cache(maxsize=REMEMBERED)
 def name_key(word: str) -> str:
     return fold(word).replace("'", "").replace("’", "").replace(".", "")
 
 
+@lru_cache(maxsize=REMEMBERED)
 def name_parts(text: str, language: str) -> list[Part]:
     """Leaves out what a surrogate keeps: titles, particles, credentials, possessives and punctuation."""
+    if text.istitle() and text.replace(" ", "").isalpha() and (plain := _plain_parts(text, language)):
+        return plain
     credential = _DOTTED_CREDENTIAL.search(text) if "." in text else None
     pieces = [
         piece
         for found in _PART.finditer(text, 0, credential.start() if credential else len(text))
-        for piece in _unjoined(found)
+        for piece in _unjoined(found, language)
     ]
     parts: list[Part] = []
     for place, (start, end) in enumerate(pieces):
@@ -53,17 +62,31 @@ def name_parts(text: str, language: str) -> list[Part]:
     return parts
 
 
-def _unjoined(found: re.Match[str]) -> list[tuple[int, int]]:
-    """Splits "AnaRuiz" and "JSmith", but not "McCarthy"."""
+def _plain_parts(text: str, language: str) -> list[Part]:
+    """A short cut for most names, whose words can be nothing but names. Empty for any other."""
+    special = words(language, *_KEPT_FIELDS)
+    parts, start = [], 0
+    for word in text.split(" "):
+        key = name_key(word)
+        if len(key) < 3 or key in special or not word[1:].islower():
+            return []
+        parts.append(Part(start, start + len(word), key))
+        start += len(word) + 1
+    return parts
+
+
+def _unjoined(found: re.Match[str], language: str) -> list[tuple[int, int]]:
+    """Splits "AnaRuiz" and "JSmith", but not "McCarthy", or the slips "jOHN" and "JOhn"."""
     word, offset = found[0], found.start()
     if word[-1] in "sS":
         word = _POSSESSIVE.sub("", word)
-    if word.istitle() or word.isupper() or word.islower():
+    slipped = word.swapcase().istitle() or (word[1:].istitle() and name_lists(language).is_listed(fold(word)))
+    if word.istitle() or word.isupper() or word.islower() or slipped:
         return [(offset, offset + len(word))]
     cuts = [0]
     for at in range(1, len(word)):
         begins = word[at].isupper() and (word[at - 1].islower() or (at == 1 and word[2:].islower() and len(word) > 3))
-        if begins and word[cuts[-1] : at].lower() not in _PREFIXES and word != "PhD":
+        if begins and word[cuts[-1] : at].lower() not in PREFIXES and word != "PhD":
             cuts.append(at)
     return [(offset + start, offset + end) for start, end in zip(cuts, [*cuts[1:], len(word)], strict=True)]
 
@@ -72,7 +95,11 @@ def _is_kept(word: str, key: str, text: str, language: str, *, named: int, place
     """Many of these words are names or initials too (Le, Do, MS), so each is kept only in its own position."""
     if key in words(language, "names.titles") and not named:
         return followed or (word.istitle() and not name_lists(language).is_listed(key))
-    if key in words(language, "names.particles") and followed:
+    if key in words(language, "names.plain") and not named:
+        return followed
+    if named and word.isupper() and not text.isupper() and len(key) > 2 and key in words(language, "numbers.labels"):
+        return not name_lists(language).is_listed(key)
+    if key in words(language, "names.particles") and followed and word.isascii():
         return (
             bool(place)
             or "," in text
@@ -80,7 +107,7 @@ def _is_kept(word: str, key: str, text: str, language: str, *, named: int, place
             or key not in words(language, "names.particles_also_names")
         )
     if key in words(language, "names.joiners"):
-        return bool(named) and followed and (word.islower() or len(key) > 1) and f"{word}." not in text
+        return bool(place) and followed and (word.islower() or len(key) > 1) and f"{word}." not in text
     if key in words(language, "names.credentials"):
         return (named > 1 and not word.istitle()) or (named == 1 and not name_lists(language).is_listed(key))
     return bool(named) and key in words(language, "names.suffixes")
@@ -102,15 +129,15 @@ def _is_initials(word: str, key: str, text: str, language: str) -> bool:
 
 def given_names(mention: Mention, parts: list[Part], language: str) -> tuple[list[bool], int]:
     """Whether each part is a given name, and how far to trust that against the patient's other mentions."""
-    context = mention.in_context()
-    if pattern(language, "names.surname_cue").search(context):
+    context = Mention(mention.kind, mention.text, mention.before[-_CUE:], mention.after[:_CUE]).in_context()
+    if has_cue(language, "names.surname_cue", context):
         return [False] * len(parts), 5
-    if pattern(language, "names.given_cue").search(context):
+    if has_cue(language, "names.given_cue", context):
         return [True] * len(parts), 5
     lists = name_lists(language)
     if len(parts) > _MOST_PARTS:
         return [lists.given_share(part.key) > lists.shares[Role.SURNAME].get(part.key, 0) for part in parts], 1
-    if len(parts) == 1 and pattern(language, "names.title_cue").search(context, max(context.index("<") - 9, 0)):
+    if len(parts) == 1 and has_cue(language, "names.title_cue", context, max(context.index("<") - 9, 0)):
         return [False], 2
     if len(parts) == 1 and not words(language, "names.male_cues", "names.female_cues").isdisjoint(
         tokens(mention.before)[-1:]
@@ -119,10 +146,11 @@ def given_names(mention: Mention, parts: list[Part], language: str) -> tuple[lis
     comma = mention.text.find(",", parts[0].end, parts[-1].start) if parts else -1
     if comma >= 0:
         return [part.start > comma for part in parts], 4
-    return _likeliest(mention.text, parts, language), 3 if len(parts) > 1 else 1
+    return _likeliest(mention.text, tuple(parts), language), 3 if len(parts) > 1 else 1
 
 
-def _likeliest(text: str, parts: list[Part], language: str) -> list[bool]:
+@lru_cache(maxsize=REMEMBERED)
+def _likeliest(text: str, parts: tuple[Part, ...], language: str) -> list[bool]:
     surnames, count = name_lists(language).shares[Role.SURNAME], len(parts)
     given_counts, surname_counts = value(language, "names.given_counts"), value(language, "names.surname_counts")
     # How much likelier each part is as a given name than as a surname.
@@ -143,6 +171,7 @@ def _likeliest(text: str, parts: list[Part], language: str) -> list[bool]:
     return best
 
 
+@lru_cache(maxsize=REMEMBERED)
 def _given_share(key: str, language: str) -> float:
     """Another language's lists may know a name that this one's lack."""
     if key in groups(language, "names.nicknames"):
@@ -154,5 +183,5 @@ def _given_share(key: str, language: str) -> float:
     )
 
 
-def _hyphen_before(text: str, parts: list[Part], place: int) -> bool:
+def _hyphen_before(text: str, parts: tuple[Part, ...], place: int) -> bool:
     return 0 < place < len(parts) and text[parts[place - 1].end : parts[place].start] == "-"

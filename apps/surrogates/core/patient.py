@@ -1,9 +1,10 @@
 """The protocol of a surrogate kind, and what it may know about the patient whose notes it rewrites."""
 
-import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from copy import copy
 from enum import StrEnum
 from functools import cached_property
+from hashlib import blake2s
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from apps.corpora.core.kinds import Kind
@@ -11,7 +12,7 @@ from apps.corpora.core.people import PatientRecord
 from apps.surrogates.core.draws import Draw
 from apps.surrogates.core.keys import Key
 from apps.surrogates.core.policies import Policy
-from apps.surrogates.core.spelling import fold, tokens
+from apps.surrogates.core.spelling import fold_passage, tokens
 
 T = TypeVar("T")
 
@@ -41,6 +42,7 @@ class Mention(NamedTuple):
     """The text of one span, with a little of its note on either side.
 
     `gap` is as much of `after` as comes before the next span: what a reader will still see beside the surrogate.
+    `unsure` says that the tagger thought it likelier harmless than not.
     """
 
     kind: Kind
@@ -49,16 +51,20 @@ class Mention(NamedTuple):
     after: str = ""
     gap: str = ""
     note: str = ""
+    unsure: bool = False
 
     def part(self, kind: Kind, start: int, end: int) -> "Mention":
         """A stretch of this mention that is an identifier of its own."""
+        if kind == self.kind and end - start == len(self.text):
+            return self
         rest = self.text[end:]
         gap = "" if rest else self.gap
-        return Mention(kind, self.text[start:end], self.before + self.text[:start], rest + self.after, gap, self.note)
+        before = self.before + self.text[:start]
+        return Mention(kind, self.text[start:end], before, rest + self.after, gap, self.note, self.unsure)
 
     def in_context(self) -> str:
         """What the cues in a language's file are matched against."""
-        return fold(f"{self.before.replace('<', ' ')}<{self.text}>{self.after.replace('>', ' ')}")
+        return fold_passage(f"{self.before.replace('<', ' ')}<{self.text}>{self.after.replace('>', ' ')}")
 
 
 class Rewrite(NamedTuple):
@@ -111,6 +117,20 @@ class Patient:
         self.texts, self.labelled = texts, labelled
         self._secret, self._rewrite, self._given_shift = key.derive("patient", name), rewrite, shift_days
         self._parts: dict[object, Any] = {}
+        self._entity_ids: dict[str, str] = {}
+        self.is_redrawn = False
+
+    def redrawn(self, *purpose: str, sharing: Iterable[Callable[["Patient"], Any]]) -> "Patient":
+        """The same patient, for whom everything but the shift and the shared parts is drawn afresh."""
+        other = copy(self)
+        other.shift_days, other.real_tokens, other.is_redrawn = self.shift_days, self.real_tokens, True
+        other._secret = blake2s(self._seed("\0".join(("redrawn", *purpose)))).digest()
+        other._parts = {part: self.use(part) for part in sharing}
+        return other
+
+    def close(self) -> None:
+        """Free the parts at once. They refer back to the patient, and collecting such cycles takes a tenth of the time."""
+        self._parts.clear()
 
     def rewrite(self, mention: Mention) -> Rewrite:
         """Do with a mention what the policy says. A replacer calls this for a part of its span of another kind."""
@@ -118,14 +138,16 @@ class Patient:
 
     def draw(self, *purpose: str) -> Draw:
         """Choices that depend on the key, the patient and the purpose, and on nothing else."""
-        return Draw(self._seed("\0".join(purpose)))
+        return Draw(self._secret + "\0".join(purpose).encode("utf-8", "surrogatepass"))
 
     def entity_id(self, entity: str) -> str:
         """A name for an entity that does not quote it."""
-        return hashlib.shake_256(self._seed(f"entity\0{entity}")).hexdigest(5)
+        if entity not in self._entity_ids:
+            self._entity_ids[entity] = blake2s(self._seed(f"entity\0{entity}")).digest()[:5].hex()
+        return self._entity_ids[entity]
 
     def _seed(self, purpose: str) -> bytes:
-        # SHAKE needs no HMAC around it: with the secret in front it is a keyed function as it stands.
+        # BLAKE2 needs no HMAC around it: with the secret in front it is a keyed function as it stands.
         return self._secret + purpose.encode("utf-8", "surrogatepass")
 
     def use(self, part: Callable[["Patient"], T]) -> T:

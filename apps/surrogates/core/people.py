@@ -1,6 +1,6 @@
 """Who is named in one patient's notes: each name's role and sex, and which forms are one person's."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cached_property
 
 from apps.corpora.core.kinds import NAME_KINDS, Kind
@@ -13,6 +13,7 @@ from apps.surrogates.core.spelling import tokens
 
 _TABLE_WEIGHT = 1000  # The patient table settles a role for good, whatever notes come later.
 _SHORTEST_TYPO = 5
+_COMMON_GIVEN, _COMMON_SURNAME = 2e-4, 1e-4
 _SEXES = {"m": Role.MALE, "male": Role.MALE, "h": Role.MALE, "f": Role.FEMALE, "female": Role.FEMALE}
 
 
@@ -22,8 +23,9 @@ class People:
     def __init__(self, patient: Patient) -> None:
         self._patient, self._language = patient, patient.language
         self._lists = name_lists(patient.language)
-        self._parts: dict[str, list[Part]] = {}
-        self._given_votes: Counter[str] = Counter()
+        self._nicknames = groups(patient.language, "names.nicknames")
+        self._forms: dict[str, tuple[frozenset[str], str]] = {}
+        self._given_votes: dict[str, int] = defaultdict(int)
         self._mentions: dict[str, list[Mention]] = defaultdict(list)
         self._sexes: dict[str, Role] = {}
         self._mentions_of_names = [mention for mention in patient.mentions if mention.kind in NAME_KINDS]
@@ -32,6 +34,8 @@ class People:
         self._in_table = set(self._mentions)
         for mention in self._mentions_of_names:
             self._count(mention)
+        forms = {form for form, _ in self._forms.values() if form}
+        self._fullest = [form for form in forms if not any(map(form.__lt__, forms))]
         self._seen = {key: len(mentions) for key, mentions in self._mentions.items()}
 
     @property
@@ -40,17 +44,22 @@ class People:
         return sorted(self._seen, key=lambda key: (key not in self._in_table, key))
 
     def parts(self, text: str) -> list[Part]:
-        if text not in self._parts:
-            self._parts[text] = name_parts(text, self._language)
-        return self._parts[text]
+        return name_parts(text, self._language)
+
+    def mentions_of(self, key: str) -> list[Mention]:
+        return self._mentions.get(key, [])
 
     def meet(self, mention: Mention) -> None:
         """Learn the new words of a name that lay inside a span of another kind. Known words keep their roles."""
-        if mention.text not in self._parts:
+        if mention.text not in self._forms:
             self._count(mention, only_new=True)
 
     def _count(self, mention: Mention, weight: int = 1, *, only_new: bool = False) -> None:
-        parts = [part for part in self.parts(mention.text) if not part.key.isdecimal()]
+        parts = self.parts(mention.text)
+        if mention.text not in self._forms:
+            names = frozenset([self.formal(part.key) for part in parts if not part.initials])
+            self._forms[mention.text] = names, "".join([part.key for part in parts if part.initials])
+        parts = [part for part in parts if not part.key.isdecimal()]
         given, trust = given_names(mention, parts, self._language)
         for part, is_given in zip(parts, given, strict=True):
             if not part.initials and not (only_new and part.key in self._mentions):
@@ -68,7 +77,7 @@ class People:
 
     def formal(self, key: str) -> str:
         """Robert for Bob."""
-        nickname = groups(self._language, "names.nicknames").get(key)
+        nickname = self._nicknames.get(key)
         return name_key(nickname[0][0]) if nickname else key
 
     def _sex_from_notes(self, key: str) -> Role | None:
@@ -99,18 +108,31 @@ class People:
         return Role.FEMALE if key.endswith(tuple(words(self._language, "names.female_endings"))) else Role.MALE
 
     def run_together(self, key: str) -> tuple[str, str] | None:
-        """The two names that "anaruiz" is made of, if both are this patient's."""
-        if len(key) > 5 and not self._lists.is_listed(key):
-            for cut in range(2, min(len(key) - 1, 20)):
-                if key[:cut] in self._seen and key[cut:] in self._seen:
-                    return key[:cut], key[cut:]
+        """The two parts of "anaruiz", "aruiz" or "drruiz", or of a common given name and surname typed as one."""
+        if len(key) < _SHORTEST_TYPO or self._lists.is_listed(key):
+            return None
+        cuts = [(key[:cut], key[cut:]) for cut in range(1, min(len(key) - 1, 20))]
+        titles, surnames = words(self._language, "names.titles"), self._lists.shares[Role.SURNAME]
+        for head, tail in cuts:
+            if tail in self._seen and (head in self._seen or (len(tail) > 3 and (len(head) == 1 or head in titles))):
+                return head, tail
+        for head, tail in cuts[2:-1]:
+            if self._lists.given_share(head) > _COMMON_GIVEN and surnames.get(tail, 0) > _COMMON_SURNAME:
+                return head, tail
         return None
+
+    def singular(self, key: str) -> str | None:
+        """The patient's surname that "Wellers" or "Ruizes" is the plural of."""
+        if key[-1] != "s" or self._lists.shares[Role.SURNAME].get(key, 0) > _COMMON_SURNAME / 10:
+            return None
+        stems = (key[:-1], key.removesuffix("es"))
+        return next((s for s in stems if s != key and s in self._seen and self.role(s) == Role.SURNAME), None)
 
     def mistyped(self, key: str) -> str | None:
         """The name that this is a slip for: one that is listed or written more often, where this one is neither."""
         if len(key) < _SHORTEST_TYPO or key in self._in_table or self._lists.is_listed(key):
             return None
-        for other, count in sorted(self._seen.items()):
+        for other, count in sorted([pair for pair in self._seen.items() if pair[0][0] == key[0] and pair[0] != key]):
             better_known = other in self._in_table or self._lists.is_listed(other) or count > self._seen.get(key, 0)
             if (
                 better_known
@@ -122,7 +144,7 @@ class People:
 
     def entity(self, text: str) -> str:
         """The fullest name that this is a form of, unless it could be either of two people's."""
-        own, initials = self._form(text)
+        own, initials = self._forms[text]
         fuller = [
             names
             for names in self._fullest
@@ -133,17 +155,6 @@ class People:
                 names for names in fuller if len(initials) > 1 and {initials[0], initials[-1]} <= {n[0] for n in names}
             ]
         return " ".join(sorted(fuller[0]) if len(fuller) == 1 else [*sorted(own), initials])
-
-    def _form(self, text: str) -> tuple[frozenset[str], str]:
-        parts = self.parts(text)
-        names = frozenset(self.formal(part.key) for part in parts if not part.initials)
-        return names, "".join(part.key for part in parts if part.initials)
-
-    @cached_property
-    def _fullest(self) -> list[frozenset[str]]:
-        known = self._patient.known.names if self._patient.known else ()
-        forms = {self._form(text)[0] for text in (*known, *(mention.text for mention in self._mentions_of_names))}
-        return [form for form in forms if form and not any(form < other for other in forms)]
 
 
 def _one_slip_apart(typed: str, meant: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from apps.corpora.core.kinds import Kind
 from apps.surrogates.core.gazetteers import gazetteer, place_key
 from apps.surrogates.core.language import any_of, phrases, value, words
-from apps.surrogates.core.spelling import WORD, fold, tokens
+from apps.surrogates.core.spelling import REMEMBERED, WORD, fold, tokens
 
 PLACE_KINDS = frozenset({Kind.STREET, Kind.CITY, Kind.STATE, Kind.COUNTRY, Kind.POSTAL_CODE, Kind.LOCATION})
 
@@ -41,7 +41,7 @@ def _separator(language: str) -> re.Pattern[str]:
     return re.compile(rf"[,;()\n]|\s[-/]\s|\s(?:{any_of(words(language, 'places.separators'))})\s")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=REMEMBERED)
 def read_places(text: str, kind: Kind, language: str) -> tuple[Place, ...]:
     cuts = [0, *(at for separator in _separator(language).finditer(text) for at in separator.span()), len(text)]
     places: list[Place] = []
@@ -80,6 +80,8 @@ def _continues_street(segment: str, language: str) -> bool:
     found, units = tokens(segment), words(language, "streets.units")
     if POSTAL_CODE.search(segment) or gazetteer(language).region_named(segment):
         return False
+    if value(language, "streets.type_comes_first") and found[0] in words(language, "streets.types") and len(found) > 1:
+        return True
     return any(token.isdecimal() for token in found) or found[0] in units or all(len(token) < 3 for token in found)
 
 

@@ -86,7 +86,9 @@ class Policy:
         if self.age_jitter and self.actions[Kind.AGE] in (Action.PLACEHOLDER, Action.MASK):
             raise InputError("ages that are hidden cannot be jittered; keep them, or set the jitter to 0")
         if self.jitter_years and self.actions[Kind.DATE] in (Action.KEEP, Action.GENERALISE):
-            raise InputError("a real year of birth would undo the jitter of ages; replace dates, or keep ages as they are")
+            raise InputError(
+                "a real year of birth would undo the jitter of ages; replace dates, or keep ages as they are"
+            )
 
     @property
     def jitter_years(self) -> int:

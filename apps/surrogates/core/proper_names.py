@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from typing import NamedTuple
 
 from apps.surrogates.core.draws import Draw
 from apps.surrogates.core.gazetteers import gazetteer
-from apps.surrogates.core.language import phrases, value
+from apps.surrogates.core.language import phrases, value, words
 from apps.surrogates.core.name_lists import name_lists
+from apps.surrogates.core.name_parsing import name_key
 from apps.surrogates.core.name_sources import Role
 from apps.surrogates.core.patient import Patient
-from apps.surrogates.core.spelling import WORD, fold, tokens
+from apps.surrogates.core.spelling import REMEMBERED, WORD, tokens
 
 _TERM = re.compile(rf"{WORD.pattern}(?:['’]{WORD.pattern})*|\d+")
+_BREAK = re.compile('["“”«»()\n]')
 _LISTED_SHARE = 0.5
 _ATTEMPTS = 50
 
@@ -23,8 +26,9 @@ class Term(NamedTuple):
     key: str
 
 
+@lru_cache(maxsize=REMEMBERED)
 def terms(text: str) -> list[Term]:
-    return [Term(*found.span(), fold(found[0]).replace("'", "").replace("’", "")) for found in _TERM.finditer(text)]
+    return [Term(*found.span(), name_key(found[0])) for found in _TERM.finditer(text)]
 
 
 def runs(
@@ -49,7 +53,7 @@ def runs(
 
 
 def _is_joined(text: str, left: Term, right: Term) -> bool:
-    return not any(mark in text[left.end : right.start] for mark in '"“”«»()\n')
+    return not _BREAK.search(text, left.end, right.start)
 
 
 class ProperNames:
@@ -63,7 +67,7 @@ class ProperNames:
         """A name from the language's `field`, or made by one of its `patterns`."""
         if (field, key) not in self._drawn:
             draw, taken = self._patient.draw(field, key), set(self._drawn.values())
-            attempt = 0
+            attempt, particles = 0, words(self._language, "streets.particles")
             while True:
                 attempt += 1
                 if attempt > _ATTEMPTS:
@@ -72,7 +76,9 @@ class ProperNames:
                     name = self._filled(draw.choice(value(self._language, patterns)), draw)
                 else:
                     name = draw.choice(phrases(self._language, field))
-                own = [token for token in tokens(name) if len(token) > 3] or tokens(name)[-1:]
+                own = [token for token in tokens(name) if len(token) > 2 and token not in particles] or tokens(name)[
+                    -1:
+                ]
                 if name not in taken and not any(token in self._patient.real_tokens or token in key for token in own):
                     break
             self._drawn[field, key] = name
@@ -83,7 +89,10 @@ class ProperNames:
 
         def fill(slot: re.Match[str]) -> str:
             if slot[1] == "town":
-                return places.towns(places.regions.pick(draw)).pick(draw).name
+                towns = places.towns(places.regions.pick(draw))
+                town = towns.pick(draw)
+                # Few hospitals or streets are named after a village.
+                return (town if town.large else towns.pick(draw)).name
             role = Role.SURNAME if slot[1] == "surname" else draw.choice((Role.MALE, Role.MALE, Role.FEMALE))
             return lists.spelt(lists.draw(role, "", draw), role)
 

@@ -15,7 +15,9 @@ from apps.surrogates.core.replacers.phones import Phones
 from apps.surrogates.core.replacers.places import Places
 from apps.surrogates.core.replacers.professions import Professions
 from apps.surrogates.core.replacers.shapes import Shapes
+from apps.surrogates.core.run_together import SPACED_KINDS, spaced
 from apps.surrogates.core.spelling import TOKEN, tokens
+from apps.surrogates.core.unsure import ordinary_words
 
 _DESCRIPTIONS = (Kind.AGE, Kind.SEX, Kind.RELATIVE)
 
@@ -39,6 +41,12 @@ GENERALISERS: dict[Kind, type[Generaliser]] = {Kind.DATE: Dates, Kind.AGE: Descr
 
 def rewrite(patient: Patient, mention: Mention) -> Rewrite:
     action = patient.policy.actions[mention.kind]
+    if action == Action.SURROGATE:
+        if mention.unsure and (plain := ordinary_words(patient, mention)):
+            return plain
+        if mention.kind in SPACED_KINDS and (apart := spaced(mention.text, patient)):
+            new = patient.use(REPLACERS[mention.kind]).surrogate(mention._replace(text=apart))
+            return new._replace(text=new.text.replace(" ", ""))
     # A description that is kept may still hold a name, or an age over 89.
     if action == Action.SURROGATE or (action == Action.KEEP and mention.kind in _DESCRIPTIONS):
         return patient.use(REPLACERS[mention.kind]).surrogate(mention)

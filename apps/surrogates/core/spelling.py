@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # A start, an end, and the text that takes the place of what lies between them.
 Edit = tuple[int, int, str]
@@ -15,20 +16,29 @@ DIGITS = re.compile(r"\d+")
 TOKEN = re.compile(rf"{WORD.pattern}|\d+")
 
 _MARK = re.compile(f"[{_ACCENTS}]")
+_ASCII_TOKEN = re.compile("[a-z]+|[0-9]+")
+
+# How many short texts each cache of pure results holds. Names, towns and street words recur from note to note.
+REMEMBERED = 16_384
 
 
 def unaccented(text: str) -> str:
     return text if text.isascii() else _MARK.sub("", unicodedata.normalize("NFKD", text))
 
 
-def fold(text: str) -> str:
+def fold_passage(text: str) -> str:
     """The text without case or accents."""
-    return text.lower() if text.isascii() else unaccented(text).casefold()
+    return text.lower() if text.isascii() else _MARK.sub("", unicodedata.normalize("NFKD", text)).casefold()
+
+
+# The same, for words and spans, which are worth remembering.
+fold = lru_cache(maxsize=REMEMBERED)(fold_passage)
 
 
 def tokens(text: str) -> list[str]:
     """The folded words and groups of digits."""
-    return TOKEN.findall(fold(text))
+    folded = text.lower() if text.isascii() else fold(text) if len(text) < 40 else fold_passage(text)
+    return (_ASCII_TOKEN if folded.isascii() else TOKEN).findall(folded)
 
 
 def cased_like(original: str, surrogate: str) -> str:
@@ -37,6 +47,8 @@ def cased_like(original: str, surrogate: str) -> str:
         return surrogate.lower()
     if original.isupper() and len(original) > 1:
         return surrogate.upper()
+    if len(original) > 2 and original[0].islower() and original[1:].isupper():  # Caps Lock was on.
+        return surrogate[:1].lower() + surrogate[1:].upper()
     return surrogate[:1].upper() + surrogate[1:]
 
 

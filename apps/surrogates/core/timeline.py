@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apps.corpora.core.kinds import Kind
-from apps.surrogates.core.date_parsing import Found, read_dates, vocabulary
-from apps.surrogates.core.language import pattern, value
+from apps.surrogates.core.date_parsing import ROMAN_MONTHS, Found, read_dates, vocabulary
+from apps.surrogates.core.language import has_cue, value
 from apps.surrogates.core.patient import Mention, Patient
-from apps.surrogates.core.spelling import fold
+from apps.surrogates.core.spelling import fold_passage
 
 _LATEST_SHORT_YEAR = 35  # '35 is 2035, and '36 is 1936.
 _NO_ANCHOR = date(2022, 7, 15)
+_LONG_YEAR = re.compile(r"(?=(2[01]\d\d))")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -64,6 +65,8 @@ class Timeline:
             month = int(written["month"])
         elif "month_name" in written:
             month = vocabulary(self._language, "months")[written["month_name"]].number + 1
+        elif "roman" in written:
+            month = ROMAN_MONTHS.index(written["roman"]) + 1
         elif "season" in written:
             month = 3 * vocabulary(self._language, "seasons")[written["season"]].number + 1
         if "day" in written:
@@ -72,8 +75,13 @@ class Timeline:
             day = vocabulary(self._language, "days")[written["day_word"]].number + 1
         return month, day
 
+    def _written_year(self, written: str) -> int:
+        if written[0].isdecimal():
+            return int(written.replace(".", ""))
+        return 2000 + vocabulary(self._language, "years")[written].number
+
     def _year(self, written: str, mention: Mention) -> int:
-        year = int(written)
+        year = self._written_year(written)
         if len(written) > 2:
             return year
         year += 2000 if year <= _LATEST_SHORT_YEAR else 1900
@@ -116,6 +124,15 @@ class Timeline:
                     )
         return orders, padding
 
+    @cached_property
+    def last_possible_year(self) -> int:
+        """No date of the patient's is later. This is much quicker to find than `latest`."""
+        years = _LONG_YEAR.findall(" ".join([mention.text for mention in self._mentions]))
+        return max([2000 + _LATEST_SHORT_YEAR, *map(int, years)])
+
+    def birth_in(self, year: int) -> date | None:
+        return min((day for day in self._births.values() if day.year == year), default=None)
+
     def birth(self, day: date) -> date | None:
         """The birth date that this is, in whichever century, if the patient table or any mention says so."""
         return self._births.get((day.year % 100, day.month, day.day))
@@ -128,7 +145,7 @@ class Timeline:
         return {(day.year % 100, day.month, day.day): day for day in days}
 
     def is_birth(self, mention: Mention) -> bool:
-        return bool(pattern(self._language, "dates.birth_cue").search(fold(mention.before[-20:]) + "<"))
+        return has_cue(self._language, "dates.birth_cue", fold_passage(mention.before[-20:]) + "<")
 
     @cached_property
     def _dated(self) -> list[tuple[Mention, Found]]:
@@ -153,7 +170,7 @@ class Timeline:
     def _short(self, mention: Mention, found: Found) -> tuple[int, int, int]:
         """A date without its century, which for a birth date is not known until the other dates are."""
         _, written = self._written(mention, found)
-        return int(written["year"]) % 100, *self._month_and_day(written)
+        return self._written_year(written["year"]) % 100, *self._month_and_day(written)
 
     @cached_property
     def latest(self) -> date | None:

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from apps.base import command
 from apps.base.core.errors import ClinSynthError, InputError
@@ -12,9 +12,10 @@ from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import BUILTIN
 from apps.formats.arguments import add_input_arguments, add_output_arguments, read_input, write_output
 from apps.formats.core.reading import ReadReport
-from apps.releases.core.deidentifying import Deidentifying
+from apps.releases.core import crosswalk
+from apps.releases.core.deidentifying import Deidentifying, Done, Stopped, in_release_order
 from apps.releases.core.destinations import check_destinations
-from apps.releases.core.release import Released
+from apps.releases.core.leaving_out import LeavingOut, read_ids, stopping_error
 from apps.releases.core.summary import Summary
 from apps.surrogates.core.keys import Key, load_key, save_key
 from apps.surrogates.core.policies import DEFAULT_POLICY, PRESETS, load_policy
@@ -35,41 +36,36 @@ class Command(command.Command):
         add("--policy", default=DEFAULT_POLICY.name, help=f"{', '.join(PRESETS)}, or a JSON file (default: hips)")
         add("--key-file", type=Path, metavar="FILE", help="the secret that fixes the surrogates; made if it is missing")
         add("--answer-key", type=Path, metavar="FILE.jsonl", help="write the confidential record of every replacement")
+        add("--crosswalk", type=Path, metavar="FILE", help="write the confidential ids and shifts, as .csv or .xlsx")
+        add("--leave-out", action="append", metavar="ID,ID", help="notes to leave out, such as those that failed")
+        add("--leave-out-file", type=Path, metavar="FILE", help="the same, with one id a line")
         add("--keep-meta", action="append", metavar="A,B", help="metadata fields to release, with their dates shifted")
         add_output_arguments(parser)
         add_input_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        source, out = Path(options["input"]), Path(options["out"])
-        key_file, answer_key = options["key_file"], options["answer_key"]
-        also_read = {
-            "the patient table": options["patients"],
-            "the model": options["model"],
-            **{
-                f"the {name}": Path(options[name])
-                for name in ("scheme", "policy")
-                if Path(options[name] or "").is_file()
-            },
-        }
-        check_destinations(source, out, answer_key, key_file, also_read)
+        source, out, key_file = Path(options["input"]), Path(options["out"]), options["key_file"]
+        secrets = {"the answer key": options["answer_key"], "the crosswalk": options["crosswalk"], "the key": key_file}
+        check_destinations(source, out, secrets, _also_read(options))
         is_new_key = key_file is not None and not key_file.exists()
         work = self._work(options, load_key(key_file) if key_file and not is_new_key else Key.generate())
         summary, report = Summary(work.keep_meta), ReadReport()
-        notes = self._checked(read_input(source, options, self, report), options, work, summary)
-        released = map_patients(
+        listed = read_ids(options["leave_out_file"]) if options["leave_out_file"] else []
+        leaving_out = LeavingOut(options["leave_out"] or (), listed)
+        notes = self._checked(leaving_out(read_input(source, options, self, report)), options, work, summary)
+        outcomes = map_patients(
             work,
             notes,
             workers=options["workers"],
             progress=self.progress,
             step="De-identifying",
-            sort_key=_released_id,
+            sort_key=in_release_order,
         )
         with ExitStack() as undo, ExitStack() as stack:
-            staged = stack.enter_context(atomic_file(answer_key)) if answer_key else None
-            answers = stack.enter_context(staged.open("w", encoding="utf-8", newline="")) if staged else None
+            released = _recorded(self._unless_stopped(outcomes, summary), options, stack)
 
             def stream() -> Iterator[Note]:
-                yield from _recorded(released, answers, summary)
+                yield from released
                 # The key is saved last, so that a failure leaves none, but before the release, which needs it.
                 if is_new_key:
                     if not save_key(work.key, key_file):
@@ -78,13 +74,35 @@ class Command(command.Command):
 
             write_output(stream(), options, self, report)
             undo.pop_all()
+        if leaving_out.count:
+            self.notice(f"Notes left out: {leaving_out.count:,}.")
         self._report(summary, work, out, key_file, is_new_key=is_new_key)
+
+    def _unless_stopped(self, outcomes: Iterable[Done | Stopped], summary: Summary) -> Iterator[Done]:
+        stopped = []
+        for outcome in outcomes:
+            if isinstance(outcome, Stopped):
+                stopped.append(outcome)
+            elif stopped:
+                break
+            else:
+                summary.add(outcome)
+                yield outcome
+        if stopped:
+            self.progress.close()
+            raise stopping_error(stopped, summary.read, self.notice)
 
     def _work(self, options: Mapping[str, Any], key: Key) -> Deidentifying:
         policy = load_policy(options["policy"])
         fields = [name.strip() for given in options["keep_meta"] or () for name in given.split(",") if name.strip()]
         if not options["from_spans"]:
-            tagging = build_tagging(options, self.notice)
+            tagging = build_tagging(
+                options,
+                self.notice,
+                every_age=policy.changes_every_age,
+                bare_years=policy.changes_bare_years,
+                budget_kinds=policy.replaced_kinds,
+            )
             language = options["language"] or tagging.tagger.language
             return Deidentifying(key, tagging.tagger.scheme, language, policy, fields, tagging.patients, tagging)
         for flag in ("model", "max_leak_rate"):
@@ -102,12 +120,6 @@ class Command(command.Command):
     ) -> Iterator[Note]:
         has_spans = looks_spanish = False
         for note in notes:
-            if options["from_spans"] and note.spans is None:
-                raise InputError(
-                    f"note {note.id} carries no annotation, so --from-spans would release it as it is; give it spans "
-                    "(an empty list if it has no identifiers), or leave out --from-spans to run a tagger",
-                    options["input"],
-                )
             has_spans |= bool(note.spans)
             looks_spanish = looks_spanish or any(span.label in _SPANISH_LABELS for span in note.spans or ())
             summary.add_source(note, in_table=not options["patients"] or work.record_of(note) is not None)
@@ -139,15 +151,35 @@ class Command(command.Command):
         )
 
 
-def _released_id(released: Released) -> str:
-    return released.note.id
+def _also_read(options: Mapping[str, Any]) -> dict[str, Path | None]:
+    """A scheme or a policy may be a name instead of a file."""
+    files = [name for name in ("scheme", "policy") if Path(options[name] or "").is_file()]
+    return {
+        "the patient table": options["patients"],
+        "the model": options["model"],
+        "the site's rules": options.get("site_rules"),
+        "the list of notes to leave out": options["leave_out_file"],
+        **{f"the {name}": Path(options[name]) for name in files},
+    }
 
 
-def _recorded(results: Iterable[Released], answers: TextIO | None, summary: Summary) -> Iterator[Note]:
-    for released in results:
-        summary.add(released)
+def _recorded(results: Iterable[Done], options: Mapping[str, Any], stack: ExitStack) -> Iterator[Note]:
+    """Writes the answer key and the crosswalk as the notes pass. Both appear once `stack` closes without an error."""
+    answer_key, table = (
+        stack.enter_context(atomic_file(path)) if path else None
+        for path in (options["answer_key"], options["crosswalk"])
+    )
+    answers = stack.enter_context(answer_key.open("w", encoding="utf-8", newline="")) if answer_key else None
+    links = []
+    for done in results:
         if answers:
-            answers.write(json.dumps(released.answer_key_line()) + "\n")
-        yield released.note
+            answers.write(json.dumps(done.released.answer_key_line()) + "\n")
+        if table:
+            links.append(done.link)
+        yield done.released.note
     if answers:
         answers.flush()  # A full disk must stop the release too.
+    if table:
+        crosswalk.write(
+            links, table, of="notes", to="xlsx" if options["crosswalk"].suffix.lower() == ".xlsx" else "csv"
+        )

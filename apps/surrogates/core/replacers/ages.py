@@ -12,7 +12,7 @@ from apps.surrogates.core.spelling import WORD, Edit, fold
 
 FOLDED_AGE = 90
 
-_AGE = re.compile(r"(?<!\d)(\d{1,3})(?!\d)([.,]\d\d?(?!\d))?(\+|['’]?s\b)?")
+_AGE = re.compile(r"(?<!\d)(\d{1,3})(?!\d)([.,]\d\d?(?!\d))?(\+|['’]?s\b)?(st\b|nd\b|rd\b|th\b)?")
 # Not before a slash, or the "h/o" in "93 h/o CHF" would be hours.
 _UNIT = re.compile(rf"[ -]?({WORD.pattern})\b(?!/)")
 # A year or two matters clinically in the young, and must not carry anybody past 89.
@@ -48,7 +48,7 @@ class Ages:
             if age >= FOLDED_AGE and self._folds and not (age == FOLDED_AGE and found[3]):
                 plus = "" if mention.text[found.end() :] == "" and mention.after.startswith("+") else "+"
                 edits.append((*found.span(), f"{FOLDED_AGE}{plus}"))
-            elif self.jitter and age in _JITTERED and not found[3]:
+            elif self.jitter and age in _JITTERED and not found[3] and not found[4]:
                 edits.append((*found.span(1), str(self.released(age))))
         if self._folds:
             for language in languages(self._patient.language):

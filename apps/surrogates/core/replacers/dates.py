@@ -6,11 +6,11 @@ from functools import cache
 
 from apps.surrogates.core.date_parsing import Found, Reading, holidays, read_dates, vocabulary
 from apps.surrogates.core.date_writing import DateWriter
-from apps.surrogates.core.language import any_of, languages, pattern, words
+from apps.surrogates.core.language import any_of, has_cue, languages, words
 from apps.surrogates.core.patient import Doubt, Mention, Patient, Rewrite
 from apps.surrogates.core.replacers.ages import FOLDED_AGE, Ages
 from apps.surrogates.core.replacers.shapes import Shapes
-from apps.surrogates.core.spelling import TOKEN, Edit, cased_like, fold, spliced, tokens
+from apps.surrogates.core.spelling import TOKEN, Edit, cased_like, fold, fold_passage, spliced, tokens
 from apps.surrogates.core.timeline import Meant, Timeline, number_in
 
 # What databases store for "unknown". Everybody knows these, so shifting one would publish the shift.
@@ -64,7 +64,14 @@ class Dates:
         if len(dated) == 1:
             return [self._timeline.meant(mention, dated[0])]
         near = next((self._timeline.meant(mention, found).day for found in dated if "year" in found.fields), None)
-        return [self._timeline.meant(mention, found, near) for found in dated]
+        dates = [self._timeline.meant(mention, found, near) for found in dated]
+        # A day that stands alone, as in "March 3, 5 and 9", is in the month of the nearest date that has one.
+        months = [at for at, found in enumerate(dated) if len(found.fields.keys() - {"year", "day"}) > 0]
+        for at, found in enumerate(dated):
+            if months and found.fields.keys() == {"day"}:
+                beside = dates[min(months, key=lambda other: abs(other - at))].day
+                dates[at] = self._timeline.meant(mention, found, beside)
+        return dates
 
     def _moved(self, meant: Meant, shift: int, mention: Mention, writer: DateWriter) -> list[Edit]:
         fields = meant.fields
@@ -82,8 +89,13 @@ class Dates:
 
     def _birth_years(self, meant: Meant, mention: Mention) -> int:
         """How many years later a birth date must be, to agree with an age that is folded or jittered."""
-        ages, now = self._patient.use(Ages), self._timeline.latest
-        born = self._timeline.birth(meant.day) or (meant.day if self._timeline.is_birth(mention) else None)
+        ages, (start, end) = self._patient.use(Ages), meant.fields["year"]
+        is_recent = end - start > 2 and self._timeline.last_possible_year - meant.day.year < FOLDED_AGE
+        if is_recent and not ages.jitter and ages.oldest < FOLDED_AGE:
+            return 0
+        now, born = self._timeline.latest, self._timeline.birth(meant.day)
+        if self._timeline.is_birth(mention):
+            born = (born if meant.is_full else self._timeline.birth_in(meant.day.year)) or meant.day
         if born is None:
             # Whatever stands before it, a date that fits a stated age over 89 is taken for the birth date.
             if not (now and meant.is_full and now.year - meant.day.year >= FOLDED_AGE <= ages.oldest):
@@ -96,11 +108,13 @@ class Dates:
         if not dates:
             return False
         context = mention.in_context()
-        if dates[0].day in _PLACEHOLDER_DAYS or pattern(self._language, "dates.public_cues").search(context):
+        if dates[0].day in _PLACEHOLDER_DAYS or has_cue(self._language, "dates.public_cues", context):
             return True
         # A holiday that is named beside its date, and that stays in the text, tells what the date was.
+        if not _any_holiday(self._language).search(context):
+            return False
         start = context.index("<")
-        beside = context[max(start - _BESIDE, 0) : start] + "<>" + fold(mention.gap[:_BESIDE])
+        beside = context[max(start - _BESIDE, 0) : start] + "<>" + fold_passage(mention.gap[:_BESIDE])
         named = _holiday_beside(self._language).search(beside.replace("’", "'"))
         return bool(named and holidays(self._language)[named[1] or named[2]][1] == dates[0].day.month)
 
@@ -116,7 +130,7 @@ class Dates:
 
     def _unread(self, text: str, reading: Reading) -> list[Edit]:
         """Whatever else the span holds is replaced by shape, but for words such as "last" and "of"."""
-        edits = []
+        edits: list[Edit] = []
         for token in TOKEN.finditer(reading.rest):
             if fold(token[0]) not in _plain_words(self._language):
                 edits.append((*token.span(), self._unread_token(text[slice(*token.span())])))
@@ -125,7 +139,7 @@ class Dates:
     def _unread_token(self, token: str) -> str:
         """A number that may be a day, month or year becomes another that could be."""
         if token.isdecimal() and (len(token) <= 2 or (len(token) == 4 and token[:2] in ("19", "20"))):
-            near = range(1, 13 if len(token) == 2 else 10) if len(token) <= 2 else range(int(token) - 3, int(token))
+            near = range(1, 13 if len(token) == 2 else 5) if len(token) <= 2 else range(int(token) - 3, int(token))
             return str(self._patient.draw("unread", token).choice([n for n in near if n != int(token)])).zfill(
                 len(token)
             )
@@ -136,6 +150,11 @@ class Dates:
 def _plain_words(language: str) -> frozenset[str]:
     fields = ("dates.fillers", "dates.links", "dates.ranges")
     return frozenset(word for source in languages(language) for word in words(source, *fields))
+
+
+@cache
+def _any_holiday(language: str) -> re.Pattern[str]:
+    return re.compile(any_of(holidays(language)).replace("'", "['’]"))
 
 
 @cache

@@ -1,30 +1,34 @@
 """Spans of age, sex and kinship. They are clinical facts, but a name or a date inside one is still replaced."""
 
 import re
+from functools import lru_cache
 
 from apps.corpora.core.kinds import Kind
-from apps.surrogates.core.language import groups, languages, words
+from apps.surrogates.core.language import groups, languages, pattern, words
 from apps.surrogates.core.name_lists import name_lists
 from apps.surrogates.core.patient import Mention, Patient, Rewrite
 from apps.surrogates.core.people import People
 from apps.surrogates.core.policies import Action
 from apps.surrogates.core.replacers.ages import Ages
-from apps.surrogates.core.spelling import WORD, Edit, cased_like, fold, spliced
+from apps.surrogates.core.spelling import REMEMBERED, WORD, Edit, cased_like, fold, spliced
 
 _NO_AGE = re.compile(
     r"(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}(?![-/.]?\d)|\b(?:19|20)\d\d\b)|(?:\d+[-. ])*\d{4,}(?:[-. ]\d+)*"
 )
 _COMMON_GIVEN_NAME = 2e-5
+_PLAIN_FIELDS = ("kinship.groups", "kinship.plain", "ages.year_units", "ages.smaller_units")
+_OLD_OR_LONG = re.compile(r"9\d|\d{3}|\d[-/.]\d")
 
 
 class Descriptions:
     def __init__(self, patient: Patient) -> None:
         self._patient, self._ages = patient, patient.use(Ages)
-        fields = ("kinship.groups", "kinship.plain", "ages.year_units", "ages.smaller_units")
-        self._plain = [words(language, *fields) for language in languages(patient.language)]
+        self._plain = [words(language, *_PLAIN_FIELDS) for language in languages(patient.language)]
 
     def surrogate(self, mention: Mention) -> Rewrite:
         text = mention.text
+        if self._patient.policy.keeps(mention.kind) and _is_plain(text, self._patient.language):
+            return Rewrite(text, fold(text))
         edits = [
             self._as(Kind.DATE if found["date"] else Kind.IDENTIFIER, mention, *found.span())
             for found in _NO_AGE.finditer(text)
@@ -64,6 +68,15 @@ class Descriptions:
 
     def _as(self, kind: Kind, mention: Mention, start: int, end: int) -> Edit:
         return start, end, self._patient.rewrite(mention.part(kind, start, end)).text
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _is_plain(text: str, language: str) -> bool:
+    """Whether it can hold no name, date, number or age over 89, as is true of most."""
+    if not all(digit.isascii() for digit in text if digit.isdecimal()) or _OLD_OR_LONG.search(text):
+        return False
+    is_old = any(pattern(source, "ages.old_in_words").search(text) for source in languages(language))
+    return not is_old and words(language, *_PLAIN_FIELDS).issuperset(WORD.findall(fold(text)))
 
 
 def _blanked(text: str, edits: list[Edit]) -> str:

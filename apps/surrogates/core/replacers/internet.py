@@ -11,6 +11,7 @@ from apps.surrogates.core.name_sources import Role
 from apps.surrogates.core.patient import Mention, Patient, Rewrite
 from apps.surrogates.core.people import People
 from apps.surrogates.core.replacers.names import Names
+from apps.surrogates.core.replacers.numbers import Numbers, digits_of
 from apps.surrogates.core.replacers.shapes import Shapes
 from apps.surrogates.core.spelling import TOKEN, cased_like, fold
 
@@ -20,6 +21,7 @@ _URL = re.compile(
 _ENDING = re.compile(
     r"(?:\.(?:co|com|org|net|edu|ac|gov|gob))?\.(?:com|org|net|edu|gov|mil|info|cat|eus|[a-z]{2})\W*$", re.IGNORECASE
 )
+_DOTTED = re.compile(r"((?:\d{1,3}\.){3}\d{1,3})([:/]\d+)?")
 
 
 class Usernames:
@@ -30,10 +32,10 @@ class Usernames:
         return Rewrite(self.text(mention.text), fold(mention.text))
 
     def text(self, text: str) -> str:
-        new = TOKEN.sub(lambda token: self._token(token[0]), text)
+        new = TOKEN.sub(lambda token: self.token(token[0]), text)
         return new if new != text else self._patient.use(Shapes).text(text)
 
-    def _token(self, token: str) -> str:
+    def token(self, token: str) -> str:
         key = fold(token)
         if key.isdecimal():
             return self._patient.use(Shapes).text(token)
@@ -96,8 +98,24 @@ class Urls:
         parts = _URL.fullmatch(mention.text)
         assert parts  # Every group may be empty.
         scheme, host, path, extension = parts.groups()
-        text = scheme + _host(host, self._patient) + self._patient.use(Shapes).text(path) + extension
+        text = scheme + _host(host, self._patient) + self._path(path) + extension
         return Rewrite(text, fold(host + path))
+
+    def _path(self, path: str) -> str:
+        """A name or a record number in it follows its surrogate elsewhere."""
+        patient = self._patient
+        known = {*patient.use(People).words, *words(patient.language, "internet.plain")}
+
+        def token(found: re.Match[str]) -> str:
+            if found[0].isdecimal():
+                return patient.use(Numbers).digits(digits_of(found[0]))
+            return (
+                patient.use(Usernames).token(found[0])
+                if fold(found[0]) in known
+                else patient.use(Shapes).text(found[0])
+            )
+
+        return TOKEN.sub(token, path)
 
 
 class IpAddresses:
@@ -106,8 +124,12 @@ class IpAddresses:
 
     def surrogate(self, mention: Mention) -> Rewrite:
         text = mention.text
+        dotted = _DOTTED.fullmatch(text)
+        if dotted and dotted[2]:
+            new = self.surrogate(mention._replace(text=dotted[1]))
+            return new._replace(text=new.text + self._patient.use(Shapes).text(dotted[2]))
         try:
-            address = ipaddress.ip_address(text)
+            address = ipaddress.ip_address(re.sub(r"\b0+(?=\d)", "", text) if dotted else text)
         except ValueError:
             return self._patient.use(Shapes).surrogate(mention)
         draw, own = self._patient.draw("ip", address.compressed), re.split("[.:]", text.lower())

@@ -1,9 +1,7 @@
 """Names of people. Each word has one surrogate for the patient, so every form of a name agrees with the others."""
 
-from functools import cached_property
-
 from apps.surrogates.core.draws import Draw
-from apps.surrogates.core.language import groups
+from apps.surrogates.core.language import groups, words
 from apps.surrogates.core.name_lists import name_lists
 from apps.surrogates.core.name_parsing import name_key
 from apps.surrogates.core.name_sources import Role
@@ -24,11 +22,12 @@ class Names:
         self._drawn: dict[tuple[str, Role], str] = {}
         self._spelt: dict[str, str] = {}
         self._rewrites: dict[str, Rewrite] = {}
+        self._letters = _other_initials(self._lists.initials, patient.draw("initials"))
         real = self._people.words
         self._taken = {self._people.formal(key) for key in real}
         self._long_words = [key for key in real if len(key) > 3]
         # In a fixed order, so that a clash between two draws is settled alike however the notes are arranged.
-        for key in real:
+        for key in () if patient.is_redrawn else real:
             self.word(key)
 
     def surrogate(self, mention: Mention) -> Rewrite:
@@ -52,7 +51,12 @@ class Names:
                 # The second half of "José María" follows the sex of the first.
                 compound = sex and role not in (sex, Role.SURNAME) and text[previous_end : part.start] in (" ", "-")
                 new = self._draw(part.key, sex) if sex and compound else self.word(part.key)
-                new = self._typed_like(written, part.key, new)
+                # "Mª" has no case of its own to copy.
+                new = (
+                    new.upper()
+                    if written[-1] == "ª" and text.replace("ª", "").isupper()
+                    else self._typed_like(written, part.key, new)
+                )
                 sex = None if role == Role.SURNAME else sex or role
             edits.append((part.start, part.end, new))
             previous_end = part.end
@@ -69,7 +73,14 @@ class Names:
 
     def _word(self, key: str) -> str:
         if halves := self._people.run_together(key):
-            return self.word(halves[0]) + self.word(halves[1]).lower()
+            head, tail = halves
+            self._taken.update(halves)
+            is_title = head in words(self._patient.language, "names.titles")
+            opening = self.initials(head) if len(head) == 1 else head if is_title else self.word(head)
+            return opening + self.word(tail).lower()
+        if singular := self._people.singular(key):
+            name = self.word(singular)
+            return name + ("es" if name.endswith(("s", "z", "x", "ch", "sh")) else "s")
         if meant := self._people.mistyped(key):
             right = self._draw(meant, self._people.role(meant))
             return right[:-2] + right[-1] + right[-2]
@@ -98,38 +109,48 @@ class Names:
     def _is_free(self, name: str) -> bool:
         if name in self._patient.real_tokens or self._people.formal(name) in self._taken:
             return False
-        return not any(word in name for word in self._long_words)
+        return not any(map(name.__contains__, self._long_words))
+
+    def _usual(self, key: str) -> str:
+        return self._lists.spelt(key, self._people.role(key))
+
+    def _drops_accents(self, key: str) -> bool:
+        """Whether this word, or another of the same name, is ever written without an accent that it should have."""
+        for mention in self._people.mentions_of(key):
+            for part in self._people.parts(mention.text):
+                if mention.text[part.start : part.end].replace("ñ", "n").isascii() and (
+                    _stressless(usual := self._usual(part.key)) != usual or ("ñ" in usual and mention.text.isascii())
+                ):
+                    return True
+        return False
 
     def _typed_like(self, written: str, key: str, name: str) -> str:
-        """A writer who dropped the original's accents would drop the surrogate's."""
-        if not name.isascii() and written.isascii() and not self._lists.spelt(key, self._people.role(key)).isascii():
-            name = unaccented(name)
+        """With the original's case, and its writer's way with accents."""
+        if not name.isascii() and _stressless(written) == written and self._drops_accents(key):
+            name = _stressless(name) if "ñ" in written or "ñ" not in self._usual(key) else unaccented(name)
+        if len(written) > 3 and written[:2].isupper() and written[2:].islower() and written.isalpha():
+            return name[:2].upper() + name[2:]
         return cased_like(written, name)
 
-    @cached_property
-    def _letters(self) -> dict[str, str]:
-        """Another letter for each, which begins the surrogate of every name that the letter begins.
 
-        So an initial agrees with its name even if the name first appears in next month's notes, and two initials
-        never merge. Rare letters are swapped among themselves, or surrogates would be full of names with X and Q.
-        """
-        draw, letters = self._patient.draw("initials"), self._lists.initials
-        return _swapped(letters[:-_RARE_LETTERS], draw) | _swapped(letters[-_RARE_LETTERS:], draw)
+def _stressless(word: str) -> str:
+    """Without accents, but with the ñ that even a hasty writer keeps."""
+    return "ñ".join(map(unaccented, word.split("ñ")))
+
+
+def _other_initials(letters: list[tuple[str, int]], draw: Draw) -> dict[str, str]:
+    """Another letter for each, which begins the surrogate of every name that the letter begins.
+
+    So an initial agrees with its name even if the name first appears in next month's notes, and two initials never
+    merge. Rare letters are swapped among themselves, or surrogates would be full of names with X and Q.
+    """
+    return _swapped(letters[:-_RARE_LETTERS], draw) | _swapped(letters[-_RARE_LETTERS:], draw)
 
 
 def _swapped(letters: list[tuple[str, int]], draw: Draw) -> dict[str, str]:
-    """Each letter in turn takes one of the others that are left, by weight."""
-    free, chosen = dict(letters), dict[str, str]()
-    total = sum(free.values())
-    for letter, _ in letters:
-        if len(free) == 1 and letter in free:
-            previous = next(reversed(chosen))
-            chosen[letter], chosen[previous] = chosen[previous], letter
-            break
-        point = draw.below(total - free.get(letter, 0))
-        for other, weight in free.items():
-            if other != letter and (point := point - weight) < 0:
-                chosen[letter] = other
-                break
-        total -= free.pop(chosen[letter])
-    return chosen
+    """The letters, commonest first, take the places of a shuffle that tends to put common letters first."""
+    order = [letter for _, letter in sorted([(draw.fraction() / weight, letter) for letter, weight in letters])]
+    for at, (letter, _) in enumerate(letters):
+        if order[at] == letter:
+            order[at], order[at - 1 if at else 1] = order[at - 1 if at else 1], letter
+    return {letter: other for (letter, _), other in zip(letters, order, strict=True)}

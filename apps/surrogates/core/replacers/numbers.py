@@ -2,7 +2,7 @@
 
 import re
 
-from apps.surrogates.core.check_digits import with_check_digits, with_dni_letter
+from apps.surrogates.core.check_digits import with_check_digits, with_lettered_checks
 from apps.surrogates.core.language import words
 from apps.surrogates.core.patient import Mention, Patient, Rewrite
 from apps.surrogates.core.replacers.shapes import Shapes
@@ -10,6 +10,8 @@ from apps.surrogates.core.spelling import DIGITS, WORD, fold
 
 _DIGIT = re.compile(r"\d")
 _SSN = re.compile(r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}")
+_HEXADECIMAL = re.compile(r"[\d:-]*+(?:[a-f][\d:-]*+){3,}+", re.IGNORECASE)
+_HEX_LETTERS = ("abcdef", "ABCDEF")
 _ATTEMPTS = 200
 
 
@@ -20,9 +22,12 @@ class Numbers:
     def surrogate(self, mention: Mention) -> Rewrite:
         text, digits = mention.text, digits_of(mention.text)
         new = with_digits(text, self.digits(digits))
-        if len(digits) < len(text):
+        if len(text) > 11 and _HEXADECIMAL.fullmatch(text):
+            draw = self._patient.draw("hexadecimal", fold(text))
+            new = re.sub("[a-fA-F]", lambda old: draw.choice(_HEX_LETTERS[old[0].isupper()].replace(old[0], "")), new)
+        elif len(digits) < len(text) and WORD.search(text):
             new = self.letters_replaced(new, keep_labels=bool(digits))
-            new = with_dni_letter(text, new) if len(new) == len(text) else new
+            new = with_lettered_checks(text, new) if len(new) == len(text) else new
         return Rewrite(new, digits.lstrip("0") or fold(text))
 
     def letters_replaced(self, text: str, *, keep_labels: bool = True) -> str:
@@ -55,7 +60,7 @@ class Numbers:
 
 
 def digits_of(text: str) -> str:
-    digits = "".join(DIGITS.findall(text))
+    digits = text if text.isdecimal() else "".join(DIGITS.findall(text))
     return digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)
 
 
@@ -63,8 +68,7 @@ def with_digits(text: str, digits: str) -> str:
     """The text with these digits in the places of its own."""
     if len(text) == len(digits):
         return digits
-    supply = iter(digits)
-    return _DIGIT.sub(lambda _: next(supply), text)
+    return _DIGIT.sub("{}", text.replace("{", "{{").replace("}", "}}")).format(*digits)
 
 
 def resembles(original: str, made: str) -> bool:

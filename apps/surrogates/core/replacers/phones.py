@@ -10,6 +10,8 @@ from apps.surrogates.core.patient import Mention, Patient, Rewrite
 from apps.surrogates.core.replacers.numbers import Numbers, digits_of, resembles, with_digits
 
 _AREA_DIGITS = 3
+_ABROAD = re.compile(r"\+|(00|011)")
+_COUNTRY_CODES = ("33", "39", "44", "49", "51", "52", "54", "55", "57", "63", "86", "91")
 # Words such as "ext" and "or" end a number, and so do commas and slashes with spaces.
 _NUMBER = re.compile(r"\d(?:(?:[-.() \xa0‐-―]{1,3}|/)?\d)*")
 
@@ -20,10 +22,25 @@ class Phones:
         self._length: int = value(patient.language, "phones.national_length")
 
     def surrogate(self, mention: Mention) -> Rewrite:
-        text = _NUMBER.sub(lambda number: with_digits(number[0], self._digits(digits_of(number[0]))), mention.text)
+        text = _NUMBER.sub(lambda number: self._number(number[0], mention.text[: number.start()]), mention.text)
         digits = digits_of(mention.text)
         text = self._patient.use(Numbers).letters_replaced(text, keep_labels=bool(digits))
         return Rewrite(text, digits[_AREA_DIGITS - self._length :] or mention.text)
+
+    def _number(self, written: str, before: str) -> str:
+        digits, own_code = digits_of(written), value(self._language, "phones.country_code")
+        abroad = _ABROAD.match(f"+{written}" if before.endswith("+") else written)
+        if abroad and len(digits) > self._length and not digits[len(abroad[1] or "") :].startswith(own_code):
+            exit_code = abroad[1] or ""
+            rest = digits[len(exit_code) :]
+            code = self._patient.draw("country code", rest[:2]).choice([c for c in _COUNTRY_CODES if c != rest[:2]])
+            return with_digits(written, exit_code + code + self._patient.use(Numbers).digits(rest[2:]))
+        # Two numbers, or a number and another ending, may have nothing but a mark between them.
+        first = re.match(rf"(?:\d\D*?){{{self._length}}}(?=[ /-]\d{{3}})", written)
+        if first and not abroad and len(digits) > self._length + len(own_code):
+            made = self._digits(digits[: self._length]) + self._digits(digits[self._length :])
+            return with_digits(written, made)
+        return with_digits(written, self._digits(digits))
 
     def _digits(self, digits: str) -> str:
         prefix, national = digits[: -self._length], digits[-self._length :]

@@ -19,23 +19,23 @@ class Shapes:
         return Rewrite(self.text(mention.text), " ".join(tokens(mention.text)))
 
     def text(self, text: str) -> str:
+        if text.isascii() and text.isdecimal():
+            return self.token(text, {text})
         own = set(tokens(text))
         return TOKEN.sub(lambda found: self.token(found[0], own), text)
 
     def token(self, token: str, own: set[str]) -> str:
         """Another word or number, the same wherever this one recurs, and none of `own` while any other is left."""
         plain = unaccented(token)
-        draw = self._patient.draw("shape", fold(plain))
+        key = fold(plain)
+        draw = self._patient.draw("shape", key)
         attempt = 0
         while True:
             made = same_shape(plain, draw)
             # Short tokens are few, so a patient's real ones can use them all up.
             avoided = self._patient.real_tokens if len(plain) > 2 and attempt < _ATTEMPTS else ()
-            if (
-                fold(made) != fold(plain)
-                and fold(made) not in avoided
-                and (attempt > _ATTEMPTS or fold(made) not in own)
-            ):
+            lower = made.lower()
+            if lower != key and lower not in avoided and (attempt > _ATTEMPTS or lower not in own):
                 return made
             attempt += 1
 

@@ -18,7 +18,7 @@ class Streets:
         text, language = mention.text, self._language
         found = terms(text)
         first = value(language, "streets.type_comes_first")
-        named = runs(text, found, self._distinctive(found), words(language, "streets.particles"), leading=first)
+        named = runs(text, found, self._distinctive(text, found), words(language, "streets.particles"), leading=first)
         edits: list[Edit] = []
         keys = []
         for run in named:
@@ -35,11 +35,20 @@ class Streets:
             edits.append((start, end, self._patient.use(Shapes).text(text[start:end])))
         return Rewrite(spliced(text, edits), keys[0] if keys else " ".join(term.key for term in found))
 
-    def _distinctive(self, found: list[Term]) -> set[Term]:
+    def _distinctive(self, text: str, found: list[Term]) -> set[Term]:
         language = self._language
         # Only one word is the type: the other in "Court Street" is the name.
-        types = [term for term in found if term.key in words(language, "streets.types")]
-        own_type = types[:1] if value(language, "streets.type_comes_first") else types[-1:]
+        known = words(language, "streets.types")
+        types = [term for term in found if term.key in known]
+        own_type = types[-1:]
+        if value(language, "streets.type_comes_first"):
+            # Each line of "Urb. Los Pinos, C/ Abeto" has its own, and "Gran Vía" has none.
+            own_type = [
+                term
+                for term in types
+                if not text[: term.start].rstrip()[-1:].isalpha()
+                and (term is types[0] or "," in text[term.start - 2 : term.start])
+            ]
         plain = words(language, "streets.units", "streets.particles", "streets.directions")
         distinctive = set()
         for place, term in enumerate(found):
@@ -51,6 +60,10 @@ class Streets:
 
     def _other_edits(self, text: str, rest: list[Term]) -> list[Edit]:
         own = {term.key for term in rest}
+        directions, rare_types = (
+            groups(self._language, "streets.directions"),
+            groups(self._language, "streets.rare_types"),
+        )
         edits: list[Edit] = []
         for term in rest:
             written = text[term.start : term.end]
@@ -68,9 +81,10 @@ class Streets:
                 and "/" not in text[term.end : term.end + 1]
             ):
                 new = cased_like(written, self._patient.draw("door", term.key).choice(_DOORS.replace(term.key, "")))
-            elif member := groups(self._language, "streets.directions").get(term.key):
+            elif member := directions.get(term.key) or rare_types.get(term.key):
                 group, place = member
-                new = cased_like(written, group[(place + self._patient.draw("direction").between(1, 3)) % len(group)])
+                step = self._patient.draw("direction").between(1, len(group) - 1)
+                new = cased_like(written, group[(place + step) % len(group)])
             else:
                 continue
             edits.append((term.start, term.end, new))
