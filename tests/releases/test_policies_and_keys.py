@@ -8,6 +8,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.releases.models import Release
 from apps.releases.services import start_release
+from apps.surrogates.core.keys import Key, save_key
 from apps.surrogates.core.policies import PRESETS
 from tests.factories import PASSWORD, Team, api_for, client_for, note, ward_notes
 from tests.releases.making import lines_of, made, made_by, notes_of, release_of
@@ -89,7 +90,7 @@ def test_the_key_moves_only_with_the_password_and_guesses_lock_the_account(team,
     assert client.post(url, {"password": PASSWORD}).status_code == 429
 
 
-def test_a_lost_key_is_never_silently_replaced_and_only_itself_restores_it(team, site):
+def test_a_lost_key_is_never_silently_replaced_and_only_itself_restores_it(team, site, tmp_path):
     corpus, api = team.corpus(ward_notes(1)), api_for(team.manager)
     release = release_of(team, corpus)
     path = next((site / "keys" / "releases").iterdir())
@@ -103,7 +104,8 @@ def test_a_lost_key_is_never_silently_replaced_and_only_itself_restores_it(team,
         fields = {"password": PASSWORD, "file": SimpleUploadedFile("a.key", content)}
         return api.put(team.url("api:release-key"), fields, format="multipart").json()
 
-    assert "a project keeps one" in supply(b"a passphrase that is long enough")["detail"]
+    save_key(Key.generate(), tmp_path / "other.key")
+    assert "a project keeps one" in supply((tmp_path / "other.key").read_bytes())["detail"]
     assert "not a whole ClinSynth key file" in supply(backup[:-40])["detail"]
     assert supply(backup)["fingerprint"] == release.key_fingerprint
     assert notes_of(release_of(team, corpus))["n0"].text == notes_of(release)["n0"].text
