@@ -27,7 +27,7 @@ from apps.surrogates.core.name_sources import NAME_SOURCES, Role
 from apps.surrogates.core.spelling import WORD, cased_like, fold
 from apps.taggers.core import engines
 from benchmarks.surrogates import MEDDOCAN, pairs, release
-from benchmarks.taggers import pipeline, show
+from benchmarks.tagging import pipeline, show
 
 # A note's number, a real name in it, and its surrogate.
 Row = tuple[int, str, str]

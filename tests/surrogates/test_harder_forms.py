@@ -11,6 +11,8 @@ from tests.surrogates.marking import surrogates, under_many_keys
         ("en", "3/4/21@0815", "2/11/21@0815"),
         ("en", "04/Mar/2021:08:15:00 -0500", "11/Feb/2021:08:15:00 -0500"),
         ("en", "March 3, 5 and 9, 2021", "February 10, 12 and 16, 2021"),
+        ("en", "04MAR21-09MAR21", "11FEB21-16FEB21"),
+        ("en", "04-Mar-21 - 09-Mar-21", "11-Feb-21 - 16-Feb-21"),
         ("en", "3/4-9", "2/11-16"),
         ("en", "May. 20", "Apr. 29"),
         ("en", "January fourth, two thousand twenty-one", "December fourteenth, two thousand twenty"),

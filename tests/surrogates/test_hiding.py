@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -17,7 +18,7 @@ REPEATED = "[PATIENT:Ana Ruiz] on [DATE:03/04/2021]. " * 200
 
 
 def changes(names):
-    return sum(one != other for one, other in zip(names, names[1:], strict=False))
+    return sum(one != other for one, other in pairwise(names))
 
 
 @pytest.mark.parametrize(("mode", "least", "most"), [("consistent", 0, 0), ("markov", 75, 125), ("random", 195, 199)])

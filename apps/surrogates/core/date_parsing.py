@@ -109,6 +109,7 @@ def _patterns(language: str) -> list[re.Pattern[str]]:
         rf"(?<!\d)(?P<year>{_YEAR})年(?P<month>{_MONTH})月(?:(?P<day>{_DAY})日)?",
         rf"{day}(?P<mark>[-/. ])(?P<roman>{any_of(ROMAN_MONTHS)})(?P=mark){any_year}",
         rf"(?<!\d)(?P<year>{_YEAR})[-/ ]?{month}[-/ ]?{day}",
+        rf"(?<![a-z])(?<![a-z][-/])(?<!^\d-)(?<!^\d\d-){day}(?P<mark>[-/]?){month}(?P=mark){any_year}(?![/a-su-z]){clock}",
         rf"{month}{link}{day}{until}{last}{not_a_day}(?:{link}{year})?(?<![a-z]-\d\d-\d\d)",
         rf"{month}{link}{day}(?:{link}{year}|(?:,? ?['’]|[-/]|, )(?P<short_year>\d\d)(?!\d){not_a_day}){clock}",
         rf"{day}{until}{last}{link}{month}(?:{link}{year})?",

@@ -129,7 +129,7 @@ class Patient:
         return other
 
     def close(self) -> None:
-        """Free the parts at once. They refer back to the patient, and collecting such cycles takes a tenth of the time."""
+        """Free the parts at once. They refer back to the patient, and collecting such cycles is slow."""
         self._parts.clear()
 
     def rewrite(self, mention: Mention) -> Rewrite:

@@ -19,7 +19,7 @@ from apps.releases.core.leaving_out import LeavingOut, read_ids, stopping_error
 from apps.releases.core.summary import Summary
 from apps.surrogates.core.keys import Key, load_key, save_key
 from apps.surrogates.core.policies import DEFAULT_POLICY, PRESETS, load_policy
-from apps.taggers.arguments import add_tagger_arguments, build_tagging, scheme_from
+from apps.taggers.arguments import add_tagger_arguments, build_tagging, patients_from, scheme_from
 from apps.taggers.core.patients import map_patients
 
 _SPANISH_LABELS = BUILTIN["meddocan"].kinds.keys() - {"HOSPITAL"}
@@ -108,11 +108,7 @@ class Command(command.Command):
         for flag in ("model", "max_leak_rate"):
             if options[flag] is not None:
                 raise ClinSynthError(f"--from-spans runs no tagger, so it cannot go with --{flag.replace('_', '-')}")
-        patients = {}
-        if options["patients"]:
-            from apps.formats.core.people import read_patients
-
-            patients = {record.id: record for record in read_patients(options["patients"])}
+        patients = patients_from(options)
         return Deidentifying(key, scheme_from(options), options["language"] or "en", policy, fields, patients)
 
     def _checked(
