@@ -23,22 +23,24 @@ NOTE_ROLES = {
     "text": [*SURE_TEXT, *LIKELY_TEXT],
     "id": words(
         "noteid id documentid docid reportid notekey clinicalnotekey noteidentifier notenumber noteno notenum textid "
-        "idnota notaid iddocumento idinforme rowid recordid uid uuid filename notecsnid"
+        "idnota notaid iddocumento idinforme rowid recordid uid uuid filename hnonoteid notecsnid"
     ),
     "patient": words(
         "patient patientid personid patid subjectid ptid patientkey patientdurablekey patientnum patientnumber "
         "patientno patientidentifier mrn patmrnid patientmrn patmrn medicalrecordnumber empi memberid paciente "
         "idpaciente pacienteid nhc nhsnumber"
     ),
-    "line": words("line lineno linenum linenumber linenbr noteline linea"),
+    "line": words("line lineno linenum linenumber linenbr noteline notelinenum notelinenumber notelinenbr linea"),
     "version": words(
-        "version noteversion versionnumber versionno versionnum versionid noteversionnumber revision contactnum "
-        "contactdatereal contactserialnum notecsnid"
+        "version noteversion versionnumber versionno versionnum versionnbr versionid noteversionnumber noteversionnum "
+        "notever revision revisionnumber contactnum contactdatereal contactserialnum notecsnid"
     ),
     "spans": ["spans"],
 }
 # These name a note only if no two rows share a value.
 LIKELY_ID = words("encounterid visitid caseid accession accessionnumber")
+# Beside a line column, these name what the lines add up to.
+LINES_OF = words("orderprocid orderid messageid")
 
 
 @lru_cache(maxsize=4096)

@@ -22,7 +22,8 @@ _TITLES = {"cp1252": "Windows-1252"}
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 _UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]|\xf0\x9f[\x80-\xbf]{2}")
 # What other alphabets, and the accents of DOS and old Macs, turn into when they are read as Windows-1252.
-_GARBLED = re.compile(r"[À-ÿ]{4}|[a-z][‚ƒ„†‡ˆ‰‹ŒŽŸ¢£¤¡¥§][a-z]|[a-z]{2}[Ž‡ŸŠ¢¤]")
+# A row of the accents of Spanish or German is not that.
+_GARBLED = re.compile(r"(?!(?i:[áéíóúñäöüß]){4})[À-ÿ]{4}|[a-z][‚ƒ„†‡ˆ‰‹ŒŽŸ¢£¤¡¥§][a-z]|[a-z]{2}[Ž‡ŸŠ¢¤]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)")
 _ODD_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 

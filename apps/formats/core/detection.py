@@ -124,7 +124,7 @@ def _xml_format(head: str) -> str | None:
         return "markup"
     if root == "xmi":
         return "uima-xmi"
-    if re.search(r"<RECORD\b[^<>]*>\s*<TEXT\b", head, re.IGNORECASE):
+    if re.search(r"<RECORD\b[^<>]*>\s*(?:</?SMOKING\b[^<>]*>\s*)*<TEXT\b", head, re.IGNORECASE):
         return "i2b2-2006"
     if (
         root in ("deidi2b2", "meddocan")
@@ -145,7 +145,9 @@ def _is_conll(head: str) -> bool:
     rows = [line.split() for line in (lines[:-1] if len(head) > 8192 else lines)]
     tags = [row[-1] for row in rows if 2 <= len(row) <= 10 and conll.TAG.fullmatch(row[-1])]
     # "Vitamin B-12" and "Blood group O" end as tags do.
-    evident = any(re.fullmatch(r".[-_][A-Za-z].+", tag) for tag in tags) or all("\t" in line for line in lines)
+    evident = any(re.fullmatch(r".[-_][A-Za-z].+", tag) for tag in tags) or (
+        all("\t" in line for line in lines) and not any(tag[2:].isdecimal() for tag in tags)
+    )
     return evident and len(tags) >= max(2, 0.9 * len(rows))
 
 

@@ -155,9 +155,12 @@ class JsonStream:
         return self._line
 
     def _broken(self, error: json.JSONDecodeError) -> InputError:
-        # A record on one line that lacks its end is only noticed on the next line, which is not at fault.
+        # A record on one line that lacks its end is only noticed on a later line, which is not at fault.
         line_end = self._buffer.find("\n", self._at)
-        if not (0 <= line_end < error.pos and self._buffer[line_end : error.pos].isspace() and line_end - self._at > 2):
+        lacks_its_end = self._buffer[line_end : error.pos].isspace() or (
+            self._source.suffix in (".jsonl", ".ndjson") and self._buffer.startswith("\n{", line_end)
+        )
+        if not (0 <= line_end < error.pos and lacks_its_end and line_end - self._at > 2):
             self._at = error.pos
         cause = (
             "a string has a raw line end or control character, or no closing quote"

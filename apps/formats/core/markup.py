@@ -10,22 +10,26 @@ from apps.formats.core.context import Context
 from apps.formats.core.sources import Source
 
 _BLOCKS = words(
-    "address article blockquote body caption center dd div dl dt footer h1 h2 h3 h4 h5 h6 header hr html li main ol p "
-    "pre section table tbody tfoot thead tr ul"
+    "address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer h1 h2 "
+    "h3 h4 h5 h6 header hr html legend li main nav ol p pre section summary table tbody tfoot thead tr ul"
 )
 _UNSEEN = words("script style title xml")
 _INLINE = words(
-    "a abbr b big br cite code col colgroup del em font form head i img input ins label link mark meta s small span "
-    "strike strong sub sup td th tt u wbr"
+    "a abbr acronym b base bdi big br button cite code col colgroup del dfn em font form head i img input ins kbd "
+    "label link mark meta nobr q s samp small span strike strong sub sup td th time tt u var wbr"
 )
 _KNOWN = frozenset((*_BLOCKS, *_UNSEEN, *_INLINE))
 _TAG = re.compile(
     r"<!--(?:(?!<!--).)*?-->|<[!?][^<>]*+>|<(?P<name>/?[a-zA-Z]\w*+(?::\w++)?)(?:[\s/][^<>]*+)?>", re.DOTALL
 )
 _HTML = re.compile(
-    r"</(?:html|body|div|p|span|table|td|li|b|i|u|strong|em|font|pre|h[1-6])>|<br ?/?>|^\s*<(?:p|html)>", re.I
+    r"</(?:html|body|div|p|span|table|td|li|b|i|u|strong|em|font|pre|h[1-6])>|<br ?/?>"
+    r"|^\s*<(?:p|html|body|div)>|<(?:p|html|body|div|span|font|br)\s+(?:class|style|align|lang|xmlns|face)=",
+    re.IGNORECASE,
 )
 _RTF = re.compile(r"\s*\{\\rtf")
+_RTF_PADDING = re.compile(r"[\s\0\x1a}]+")
+_RTF_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 
 
 def is_document(body: str) -> bool:
@@ -40,18 +44,43 @@ def without_markup(
         return body
     if _RTF.match(body):
         context.notice("RTF bodies, turned into plain text", source, line)
-        return _from_rtf(body, source, line)
+        return "".join(_rtf_parts(body, source, line))
     if certain or ("<" in body and _HTML.search(body)):
         context.notice("HTML bodies, turned into plain text", source, line)
         return _from_html(body)
     return body
 
 
+def _rtf_parts(body: str, source: Source, line: int | None) -> Iterator[str]:
+    """An addendum may follow a document, as another or as plain text. An RTF reader stops at the end of the first."""
+    at, text = 0, ""
+    while at < len(body):
+        if text and not text.endswith("\n"):
+            yield "\n"
+        if not _RTF.match(body, at):
+            yield body[at:]
+            return
+        end = _rtf_end(body, at)
+        yield (text := _from_rtf(body[at:end], source, line))
+        padding = _RTF_PADDING.match(body, end)
+        at = padding.end() if padding else end
+
+
+def _rtf_end(body: str, start: int) -> int:
+    depth = 0
+    for found in _RTF_BRACE.finditer(body, start):
+        depth += {"{": 1, "}": -1}.get(found[0], 0)
+        if not depth:
+            return found.end()
+    return len(body)
+
+
 def _from_rtf(body: str, source: Source, line: int | None) -> str:
     from striprtf.striprtf import rtf_to_text
 
     try:
-        text: str = rtf_to_text(body)  # type: ignore[no-untyped-call]
+        # Symbol fonts use bytes that no code page has.
+        text: str = rtf_to_text(body, errors="replace")  # type: ignore[no-untyped-call]
         # RTF escapes an emoji as two UTF-16 units.
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     except (ValueError, LookupError, TypeError, OverflowError):

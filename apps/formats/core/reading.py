@@ -116,7 +116,7 @@ def _may_hold_notes(source: Source, context: Context, forced: str | None) -> boo
         context.report.tally.add("Other copies of documents in an INCEpTION project, skipped")
         return False
     paperwork = PAPERWORK.fullmatch(posixpath.basename(source.path)) and not files.beside(source, ".ann")
-    if paperwork or (forced and not fits(source, forced)):
+    if paperwork or physionet.is_by_product(source, context) or (forced and not fits(source, forced)):
         context.notice(_SKIPPED, source)
         return False
     return True

@@ -86,3 +86,12 @@ def test_nothing_of_the_old_wrapper_is_written(inputs, name):
     assert resource == document(
         attachment("Fine", "text/plain; charset=utf-8"), id="r1", subject="Patient/rp1", status="current"
     )
+
+
+def test_contained_patients_are_not_one_for_sharing_a_local_id(inputs):
+    patients = [{"resourceType": "Patient", "id": "pat", "identifier": [{"value": mrn}]} for mrn in ("01", "02", None)]
+    documents = [
+        document(attachment("Seen."), id=f"d{number}", subject="#pat", contained=[patient])
+        for number, patient in enumerate(patients)
+    ]
+    assert [note.patient for note in inputs.notes("b.json", bundle(*documents))] == ["01", "02", None]

@@ -59,6 +59,7 @@ def test_mixed_encodings_are_refused_with_the_line(inputs):
     "text",
     [
         "{Template} Pt seen.",
+        "Vitamin\tB-12\nBlood group\tO\n",
         '{"BP": 120} was pasted from the monitor.',
         "[**2101-3-4**] Admitted.",
         "<Name> was seen <3 days ago.",
@@ -256,3 +257,8 @@ def test_progress_reaches_the_end(inputs):
     path, steps = inputs.save("n.jsonl", '{"text": "Pt Ana"}\n' * 5000), []
     assert len(list(read_notes(path, progress=lambda *step: steps.append(step)))) == 5000
     assert steps[0][1] < steps[-1][1] == steps[-1][2] == path.stat().st_size
+
+
+def test_a_row_of_accents_is_still_windows_1252(inputs):
+    text = "José: áéíóú, ÁÉÍÓÚÑ, äöüß"
+    assert inputs.notes("n.txt", text.encode("cp1252"))[0].text == text

@@ -263,3 +263,8 @@ def test_some_doccano_releases_call_the_text_data(inputs):
     assert inputs.notes("n.jsonl", lines({"id": 1, "data": "Ana", "label": [[0, 3, "N"]]})) == [
         Note("1", "Ana", spans=(Span(0, 3, "N"),))
     ]
+
+
+@pytest.mark.parametrize("cut", ['{"text":', '{"text": "b", "spans": ['])
+def test_a_line_that_is_cut_before_a_value_is_the_one_named(inputs, cut):
+    assert "line 2: not valid JSON" in inputs.refusal("n.jsonl", f'{{"text": "a"}}\n{cut}\n' + '{"text": "c"}\n' * 2)

@@ -122,3 +122,17 @@ def test_a_quote_with_its_line_ends_left_in_is_read(inputs):
     inputs.save("n.txt", "Pt Ana\n\nRuiz saw Lee")
     inputs.save("n.ann", "T1\tN 3 12\tAna\n\nRuiz\nT2\tN 17 20\tLee\n")
     assert inputs.read()[0].spans == (Span(3, 12, "N"), Span(17, 20, "N"))
+
+
+def test_an_i2b2_2006_record_may_give_its_smoking_status_first(inputs):
+    content = '<ROOT><RECORD ID="1">\n<SMOKING STATUS="UNKNOWN"></SMOKING>\n<TEXT>Pt Ana</TEXT></RECORD></ROOT>'
+    assert inputs.notes("n.xml", content) == [Note("1", "Pt Ana")]
+
+
+def test_physionets_own_folder_is_read_with_dates_and_without_its_scrubbed_copy(inputs):
+    record = "START_OF_RECORD=1||||2||||10/02/2001||||\nDr. {}\n||||END_OF_RECORD\n"
+    inputs.save("id.text", record.format("Lee"))
+    inputs.save("id.res", record.format("[**Name**]"))
+    inputs.save("id.deid", "Patient 1  Note 2\n4  4  7\n")
+    inputs.save("id-phi.phrase", "1 2 4 7 HCPName Lee\n")
+    assert inputs.read() == [Note("1-2", "Dr. Lee\n", "1", (Span(4, 7, "HCPName"),), {"date": "10/02/2001"})]

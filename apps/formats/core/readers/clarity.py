@@ -3,32 +3,37 @@
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 from apps.base.core.errors import InputError
 from apps.formats.core.context import Context
+from apps.formats.core.readers.versions import ranks
 from apps.formats.core.scratch import scratch
 from apps.formats.core.sources import Source
 from apps.formats.core.tables.table import Row, key_of
 
+NO_TEXT = "Rows with no text, skipped"
+# A version is ranked for both orders of day and month, as only the whole file shows which one it has.
+_ORDERS = ("mdy", "dmy")
 _SCHEMA = """
-CREATE TABLE notes (n INTEGER PRIMARY KEY, id UNIQUE, latest REAL);
-CREATE TABLE parts (note INTEGER, version REAL, position, line, row);
+CREATE TABLE notes (n INTEGER PRIMARY KEY, id UNIQUE, latest_mdy REAL, latest_dmy REAL);
+CREATE TABLE parts (note INTEGER, mdy REAL, dmy REAL, position, line, row);
 """
-_NOTE = """INSERT INTO notes VALUES (NULL, ?, ?)
-ON CONFLICT (id) DO UPDATE SET latest = max(latest, excluded.latest) RETURNING n"""
-_LATEST = """SELECT note, position, line, row FROM notes CROSS JOIN parts ON note = n AND version = latest
+_NOTE = """INSERT INTO notes VALUES (NULL, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+SET latest_mdy = max(latest_mdy, excluded.latest_mdy), latest_dmy = max(latest_dmy, excluded.latest_dmy) RETURNING n"""
+_LATEST = """SELECT note, position, line, row FROM notes CROSS JOIN parts ON note = n AND {0} = latest_{0}
 ORDER BY n, position, line"""
-_NUMBER = re.compile(r"[vV]?(\d{1,15}(?:[.,]\d{1,9})?)")
+_OLDER = "SELECT count(DISTINCT note) FROM parts JOIN notes ON note = n WHERE {0} < latest_{0}"
+_IN_DOUBT = "SELECT min(line) FROM parts JOIN notes ON note = n WHERE (mdy = latest_mdy) != (dmy = latest_dmy)"
 _SAMPLED_ROWS = 20_000
 
 
 def is_ordinal(cell: Any, role: str) -> bool:
+    written = _written(cell)
     try:
-        return (_position(cell) if role == "line" else _version(cell)) >= 0
+        return bool(written) and (_position if role == "line" else ranks)(written) is not None
     except InputError:
         return False
 
@@ -36,27 +41,37 @@ def is_ordinal(cell: Any, role: str) -> bool:
 def joined(rows: Iterator[Row], chosen: dict[str, str], source: Source, context: Context) -> Iterator[Row]:
     """The rows of a note may lie anywhere in the file. Notes come in the order of their first rows."""
     with scratch(_SCHEMA) as database:
+        orders = list(_ORDERS)
         for line, row in islice(rows, _SAMPLED_ROWS if context.sampling else None):
+            number = _written(row.get(chosen["line"])) if "line" in chosen else "1"
+            if not number and not _written(row.get(chosen["text"])):  # As an outer join gives a contact with no text.
+                context.notice(NO_TEXT, source, line)
+                continue
             try:
                 note_id = key_of(row.get(chosen["id"]), "note id")
                 if note_id is None:
                     raise InputError("the row has no note id, so it cannot be joined to its note")
-                version = _version(row.get(chosen.get("version", "")))
-                position = _position(row.get(chosen["line"])) if "line" in chosen else 1
+                version = ranks(_written(row.get(chosen.get("version", ""))))
+                if None in version and not (orders := [o for o in orders if version[_ORDERS.index(o)] is not None]):
+                    raise InputError("some versions have their day first, and some their month")
+                position = _position(number or "1")
             except InputError as error:
                 raise InputError(error.cause, source.name, line) from None
-            (note,) = database.execute(_NOTE, (json.dumps(note_id), version)).fetchone()
+            (note,) = database.execute(_NOTE, (json.dumps(note_id), *version)).fetchone()
             database.execute(
-                "INSERT INTO parts VALUES (?, ?, ?, ?, ?)",
-                (note, version, position, line, json.dumps(row, default=str)),
+                "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)",
+                (note, *version, position, line, json.dumps(row, default=str)),
             )
-        database.execute("CREATE INDEX in_order ON parts (note, version, position, line)")
-        older = "SELECT count(DISTINCT note) FROM parts JOIN notes ON note = n WHERE version < latest"
+        order = orders[0]
+        if len(orders) > 1 and (doubtful := database.execute(_IN_DOUBT).fetchone()[0]):
+            cause = "which version is the latest depends on the order of day and month; write dates as 2024-01-31"
+            raise InputError(cause, source.name, doubtful)
+        database.execute(f"CREATE INDEX in_order ON parts (note, {order}, position, line)")
         context.report.tally.add(
             "Notes with earlier versions, of which only the latest was kept",
-            count=database.execute(older).fetchone()[0],
+            count=database.execute(_OLDER.format(order)).fetchone()[0],
         )
-        for _, parts in groupby(database.execute(_LATEST), itemgetter(0)):
+        for _, parts in groupby(database.execute(_LATEST.format(order)), itemgetter(0)):
             yield _note(
                 ((position, line, json.loads(row)) for _, position, line, row in parts), chosen, source, context
             )
@@ -91,21 +106,12 @@ def _note(
     return first, {**whole, chosen["text"]: "".join(texts.values())}
 
 
-def _position(cell: Any) -> int:
-    found = re.fullmatch(r"(\d{1,9})([.,]0*)?", str(cell).strip())
+def _position(written: str) -> int:
+    found = re.fullmatch(r"(\d{1,9})([.,]0*)?", written)
     if not found:
         raise InputError("the line number must be a whole number; if that column is none, say so (--line-column '')")
     return int(found[1])
 
 
-def _version(cell: Any) -> float:
-    value = "" if cell is None else str(cell).strip()
-    if not value:
-        return -1
-    if number := _NUMBER.fullmatch(value):
-        return float(number[1].replace(",", "."))
-    try:
-        moment = datetime.fromisoformat(value)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        raise InputError("the version must be a number, or a date written as 2024-01-31") from None
+def _written(cell: Any) -> str:
+    return "" if cell is None else str(cell).strip()

@@ -125,9 +125,7 @@ def _drafts(
     texts = dict.fromkeys(_text(each, context, source, line) for each in readable if _media_type(each) == best)
     own = [each.get("value") for each in objects(document.get("identifier")) if each.get("system") == NOTE_SYSTEM]
     note_id = _string(own[0] if own else document["id"])
-    patient = reference_id(dig(document, "subject", "reference")) or _string(
-        dig(document, "subject", "identifier", "value")
-    )
+    patient = _patient(document)
     for number, text in enumerate(texts, 1):
         if best not in _TYPES[:2]:
             text = without_markup(text, context, source, line, certain=True)
@@ -136,13 +134,24 @@ def _drafts(
         )
 
 
+def _patient(document: dict[str, Any]) -> str | None:
+    reference, number = dig(document, "subject", "reference"), dig(document, "subject", "identifier", "value")
+    if not str(reference).startswith("#"):
+        return reference_id(reference) or _string(number)
+    # A contained resource's id means nothing outside its document: every patient may be "#patient".
+    return _string(number or dig(_contained(document, reference_id(reference)), "identifier", "value"))
+
+
+def _contained(document: dict[str, Any], wanted: str | None) -> dict[str, Any] | None:
+    return next((each for each in objects(document.get("contained")) if each.get("id") == wanted), None)
+
+
 def _resolved(attachment: dict[str, Any], document: dict[str, Any], database: sqlite3.Connection) -> dict[str, Any]:
     wanted = reference_id(attachment.get("url"))
     if attachment.get("data") or not wanted:
         return attachment
     row = database.execute("SELECT resource FROM binaries WHERE id = ?", (dumps(wanted),)).fetchone()
-    contained = next((each for each in objects(document.get("contained")) if each.get("id") == wanted), None)
-    return {**attachment, **(contained or (loads(row[0]) if row else {}))}
+    return {**attachment, **(_contained(document, wanted) or (loads(row[0]) if row else {}))}
 
 
 def _media_type(attachment: dict[str, Any]) -> str:

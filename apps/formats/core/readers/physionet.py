@@ -11,7 +11,7 @@ from apps.formats.core.offsets import ANY_COUNTING, RECOUNTED, Mark, align
 from apps.formats.core.scratch import scratch
 from apps.formats.core.sources import Source
 
-START = re.compile(r"START_OF_RECORD=([^|\r\n]+)\|{4}([^|\r\n]+)\|{4}")
+START = re.compile(r"START_OF_RECORD=([^|\r\n]+)\|{4}([^|\r\n]+)\|{4}(?:([\d/-]{6,10})\|{4})?")
 _END = "||||END_OF_RECORD"
 _PHRASE = re.compile(r"\s*(\S+)\s+(\S+)\s+(\d{1,12})\s+(\d{1,12})\s+(\S+)(?:[ \t](.*))?\s*")
 _SCHEMA = "CREATE TABLE marks (record, start, end, label, quote, line, used); CREATE INDEX by_record ON marks (record);"
@@ -22,7 +22,8 @@ def read(source: Source, context: Context) -> Iterator[Draft]:
     with scratch(_SCHEMA) as database, context.decoded(source) as decoded:
         if phrases:
             _load(phrases, database, context)
-        for patient, note, text, line in _records(decoded, source):
+        for header, text, line in _records(decoded, source):
+            patient, note, meta = header[1].strip(), header[2].strip(), {"date": header[3]} if header[3] else {}
             spans = None
             if phrases:
                 query = "UPDATE marks SET used = 1 WHERE record = ? RETURNING start, end, label, quote, line"
@@ -30,9 +31,14 @@ def read(source: Source, context: Context) -> Iterator[Draft]:
                 spans, moved = align(text, marks, ANY_COUNTING, phrases.name)
                 if moved:
                     context.notice(RECOUNTED, source, line)
-            yield Draft(text, f"{patient}-{note}", patient, spans, line=line)
+            yield Draft(text, f"{patient}-{note}", patient, spans, meta, line)
         if phrases and (unused := database.execute("SELECT min(line) FROM marks WHERE used IS NULL").fetchone()[0]):
             raise InputError(f"a span is of a record that {source.name} does not have", phrases.name, unused)
+
+
+def is_by_product(source: Source, context: Context) -> bool:
+    """The corpus comes with a scrubbed copy of its records, and with lists of offsets."""
+    return source.suffix in (".res", ".deid", ".phi", ".info") and context.files.beside(source, ".text") is not None
 
 
 def _phrases_of(source: Source, context: Context) -> Source | None:
@@ -63,7 +69,7 @@ def _load(phrases: Source, database: sqlite3.Connection, context: Context) -> No
         database.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
 
 
-def _records(decoded: Decoded, source: Source) -> Iterator[tuple[str, str, str, int]]:
+def _records(decoded: Decoded, source: Source) -> Iterator[tuple[re.Match[str], str, int]]:
     header, parts, size, first = None, [""], 0, 0
     for number, line in enumerate(decoded.lines(), 1):
         if started := START.match(line.lstrip()):
@@ -82,7 +88,7 @@ def _records(decoded: Decoded, source: Source) -> Iterator[tuple[str, str, str, 
         if (size := size + len(body)) > source.limits.note_bytes:
             raise InputError(source.limits.note_too_long, source.name, first)
         if ended:
-            yield header[1].strip(), header[2].strip(), "".join(parts), first
+            yield header, "".join(parts), first
             header = None
     if header:
         raise InputError(f"the record has no {_END}", source.name, first)

@@ -10,6 +10,7 @@ from apps.base.core.errors import InputError
 from apps.formats.core.columns import (
     LIKELY_ID,
     LIKELY_TEXT,
+    LINES_OF,
     NOTE_ROLES,
     assign,
     find_column,
@@ -29,7 +30,7 @@ from apps.formats.core.tables.table import Row, Table, alike, key_of
 
 META_PREFIX = "meta."
 _SPAN_CELL = re.compile(r"""\s*\[\s*(\{.*["'](start|start_offset|begin)["']|[\[(]\s*\d+\s*,\s*\d+\s*,)""", re.DOTALL)
-_NO_PATIENT = frozenset({"N/A", "n/a", "#N/A", "NA", "nan", "NaN", "None"})  # As R, pandas and Excel write a gap.
+_NO_PATIENT = frozenset({"n/a", "#n/a", "na", "<na>", "nan", "none", "null"})  # As R, pandas and Excel write a gap.
 _OWN_COLUMNS = ["id", "patient", "text"]  # In a table that we wrote, a stray tag is part of the note.
 _PROSE = 25  # Characters, on average.
 
@@ -63,7 +64,7 @@ def drafts(table: Table, source: Source, context: Context) -> Iterator[Draft]:
         except InputError as error:
             raise InputError(error.cause, source.name, line) from None
         if draft is None:
-            context.notice("Rows with no text, skipped", source, line)
+            context.notice(clarity.NO_TEXT, source, line)
             continue
         for column, value in row.items():
             if column not in roles and value is not None and value != "":
@@ -88,6 +89,7 @@ def _choose(table: Table, source: Source, context: Context) -> dict[str, str]:
     sample = [row for _, row in table.sample()]
     if not asked["text"]:
         _settle_text(table, chosen, sample, source, context)
+    _settle_lines(table, chosen, asked, sample, source, context)
     _settle_others(table, chosen, asked, sample)
     if ("line" in chosen or "version" in chosen) and "id" not in chosen:
         raise InputError("rows can be joined into notes only by a note id; name its column (--id-column)", source.name)
@@ -131,10 +133,21 @@ def _settle_text(
     )
 
 
-def _settle_others(
-    table: Table, chosen: dict[str, str], asked: dict[str, str | None], sample: list[dict[str, Any]]
+def _settle_lines(
+    table: Table,
+    chosen: dict[str, str],
+    asked: dict[str, str | None],
+    sample: list[dict[str, Any]],
+    source: Source,
+    context: Context,
 ) -> None:
+    """Whether rows are parts or versions of notes."""
     free = [name for name in table.columns if name not in chosen.values()]
+    if "id" not in chosen and any(clarity.is_ordinal(row.get(chosen.get("line", "")), "line") for row in sample):
+        if asked["id"] is None and (whole := first_named(free, LINES_OF)):
+            chosen["id"] = whole
+        else:
+            context.notice("Tables with a line column but no note id (--id-column), whose rows were not joined", source)
     if "line" in chosen and "version" not in chosen and asked["version"] is None:
         chosen.update({"version": dated} if (dated := first_named(free, ["contactdate"])) else {})
     for role in ("line", "version"):
@@ -142,6 +155,12 @@ def _settle_others(
             cells = [row.get(chosen[role]) for row in sample]
             if "id" not in chosen or not any(clarity.is_ordinal(cell, role) for cell in cells):
                 del chosen[role]
+
+
+def _settle_others(
+    table: Table, chosen: dict[str, str], asked: dict[str, str | None], sample: list[dict[str, Any]]
+) -> None:
+    free = [name for name in table.columns if name not in chosen.values()]
     if "id" not in chosen and asked["id"] is None and (likely := first_named(free, LIKELY_ID)):
         keys = {str(row.get(likely)) for row in sample if row.get(likely)}
         if len(keys) == len(sample):
@@ -186,7 +205,7 @@ def _draft(row: dict[str, Any], chosen: dict[str, str], context: Context, source
         key_of(row.get(chosen.get("id", "")), "note id"),
         key_of(row.get(chosen.get("patient", "")), "patient id"),
     )
-    return Draft(text, note_id, None if patient in _NO_PATIENT else patient, spans, line=line)
+    return Draft(text, note_id, None if (patient or "").lower() in _NO_PATIENT else patient, spans, line=line)
 
 
 def _structured(cell: Any) -> Any:

@@ -167,4 +167,4 @@ class _RunningOn:
 
 def _cleaned(rows: Iterator[Cells]) -> Iterator[Cells]:
     for line, cells in rows:
-        yield line, [None if cell in NULLS else unguarded(cell) for cell in cells]
+        yield line, [None if cell.strip() in NULLS else unguarded(cell) for cell in cells]

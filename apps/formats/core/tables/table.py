@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from apps.base.core.errors import InputError
-from apps.formats.core.columns import SURE_TEXT, listed, plain
+from apps.formats.core.columns import NOTE_ROLES, SURE_TEXT, first_named, listed, plain
 from apps.formats.core.context import Context, NothingToReadError
 from apps.formats.core.sources import Source
 
@@ -113,7 +113,7 @@ def of_cells(rows: Iterator[Cells], known: Collection[str], source: Source, cont
         head = head[at + 1 :]
     columns = _names(header)
     named = [column for column in columns if not CONTINUED.fullmatch(column)]
-    return Table(named, _rows(chain(head, rows), header, columns, source, context), at is not None, sureness > 0)
+    return Table(named, _rows(head, rows, header, columns, source, context), at is not None, sureness > 0)
 
 
 def _names(header: list[Any]) -> list[str]:
@@ -125,14 +125,19 @@ def _names(header: list[Any]) -> list[str]:
 
 
 def _rows(
-    rows: Iterator[Cells], header: list[Any], columns: list[str], source: Source, context: Context
+    head: list[Cells], rest: Iterator[Cells], header: list[Any], columns: list[str], source: Source, context: Context
 ) -> Iterator[Row]:
     continued = [(column, found[1]) for column in columns if (found := CONTINUED.fullmatch(column))]
-    for line, cells in rows:
+    # Every row may end in a spare delimiter. One row that is wider than the others has one in its text, and has pushed
+    # the rest of its note into the next column, even if what it pushed out at the end was empty.
+    width = min((len(cells) for _, cells in head if len(cells) >= len(columns) and cells != header), default=0)
+    text = first_named(columns, NOTE_ROLES["text"]) if context.format in ("csv", "tsv") else None
+    spare_from = columns.index(text) + 1 if text else len(columns)
+    for line, cells in chain(head, rest):
         if (cells == header and len(header) > 1) or is_furniture(cells, len(header)):
             context.notice("Repeated headers, rules and row counts, skipped", source, line)
             continue
-        if len(cells) > len(columns) and filled(cells[len(columns) :]):
+        if len(cells) > len(columns) and filled(cells[spare_from if len(cells) > width else len(columns) :]):
             cause = f"the row has {len(cells)} cells, not {len(columns)}; a cell with the delimiter in it needs quotes"
             raise InputError(cause, source.name, line)
         row = dict(zip(columns, cells, strict=False))
@@ -150,7 +155,7 @@ def is_furniture(cells: list[Any], width: int) -> bool:
     return all(FURNITURE.fullmatch(str(cell).strip()) for cell in filled(cells))
 
 
-_NEEDS_GUARD = re.compile(rf"'*(?:[=+\-@\t\r]|(?:{'|'.join(map(re.escape, sorted(NULLS)))})\Z)")
+_NEEDS_GUARD = re.compile(rf"'*(?:[=+\-@\t\r]|\s*(?:{'|'.join(map(re.escape, sorted(NULLS)))})\s*\Z)")
 
 
 def guarded(cell: str) -> str:
