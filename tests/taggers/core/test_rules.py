@@ -129,3 +129,16 @@ def test_names_with_a_number_after_them_are_tagged_and_shorthand_is_not(rules):
     markup = "[Rosalind41 Okafor7 Li318|NAME] came with [Gertrude905|NAME]. Gravida2 Para1, Her2 Ki67, Covid19, Max25."
     note = marked(markup)
     assert rules.find(note.text).spans == note.spans
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "Dialysed [June 2, 4 and 7, 2019|DATE]. On [May 6|DATE], 2 units were given.",
+        "Away [17JUL19|DATE]-[02AUG19|DATE].",
+        "Back Fri [7/16|DATE]. Sat 4/6 hours.",
+    ],
+)
+def test_lists_of_days_compact_ranges_and_dates_after_a_weekday_are_whole(rules, markup):
+    note = marked(markup)
+    assert rules.find(note.text).spans == note.spans

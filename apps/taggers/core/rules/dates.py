@@ -25,7 +25,9 @@ _DAY_AFTER = re.compile(
     rf"(?:\.?{_SPACE}?(?:the )?|[-/]){_DAY}(?:[-–]{_DAY}(?![-/]))?(?![^\W_]|[:.]\d)| (?:the )?{_ORDINAL}"
 )
 _YEAR_AFTER = re.compile(rf"\.?,?(?:{_SPACE}(?:of |del? )?|[-/])?(?:{_YEAR}|['’]\d\d(?!\d))")
-_SHORT_YEAR = re.compile(r"(?:[-/.]|,? )?\d\d(?![^\W_]|[:./-]\d)")
+# Further days of the same month, which would give a shift away if they were left.
+_MORE_DAYS = re.compile(rf"(?:, ?{_DAY}){{0,6}}(?:,? (?:and|&|or) {_DAY})?(?=,? {_YEAR})")
+_SHORT_YEAR = re.compile(r"(?:[-/.]|,? )?\d\d(?![^\W_]|[:./-]\d(?!\d?[A-Za-z]{3}\d))")
 # Months that are also words, names or shorthand: may, march, DEC for decreased, MAR for the medication record.
 _AMBIGUOUS = frozenset({"may", "march", "mar", "dec", "oct", "mayo", "julio"})
 _ALSO_NAMES = frozenset({"april", "may", "june", "august", "march", "jan"})
@@ -57,6 +59,8 @@ _SCALE_AFTER = re.compile(
     r"|normal saline|vision|nodes|cores|bottles|reflexes|pulses|peep|fio2)\b"
 )
 _DATE_FOLLOWS = re.compile(r" ?(?:[-–]|to) ?\d\d?/\d\d?/\d\d")
+# Sat and sun are also words.
+_WEEKDAY = re.compile(r"mon|tues?|wed|thu(?:rs?)?|fri|(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _SCALES = frozenset({"pain", "strength", "score", "rated", "cpap", "bipap", "psv", "ps", "apgar", "apgars", "grade"})
 
 
@@ -119,7 +123,7 @@ def _score_of_pair(text: str, match: re.Match[str]) -> float | None:
             return POSSIBLE if padded or int(second) > 4 or int(first) > 3 or before[-1] != "on" else None
         # No common scale or fraction ends in these numbers.
         telling = int(first) <= 12 < int(second) and int(second) not in (14, 15, 16, 18, 20, 24, 25, 27, 30)
-        cued = before[-1] in _EVENTS - {"of"} or before[-2:] == ["f", "u"]
+        cued = before[-1] in _EVENTS - {"of"} or before[-2:] == ["f", "u"] or _WEEKDAY.fullmatch(before[-1])
         return POSSIBLE if (telling or (cued and not fraction)) and not _SCALES.intersection(before) else None
     is_month_and_year = 1 <= int(first) <= 12 and len(second) == 2
     return POSSIBLE if is_month_and_year and (padded or before[-1] in ("in", "since", "on")) else None
@@ -132,8 +136,11 @@ def _around_month(text: str, match: re.Match[str]) -> Find | None:
     day_after = _DAY_AFTER.match(text, end)
     if day_after and (has_unit(text, day_after.end()) or (day_before and not _YEAR_AFTER.match(text, day_after.end()))):
         day_after = None
+    if day_before and text[start - 1].isdigit() and text[end : end + 1].isdigit():  # 04MAR21 has its day first.
+        day_after = None
     if day_after:
-        day_before, end = None, day_after.end()
+        more_days = _MORE_DAYS.match(text, day_after.end())
+        day_before, end = None, (more_days or day_after).end()
     year = _YEAR_AFTER.match(text, end)
     if not year and (day_before or (day_after and text[end : end + 1] in ("-", "/"))):
         year = _SHORT_YEAR.match(text, end)
