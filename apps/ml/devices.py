@@ -41,7 +41,7 @@ def limit_threads(count: int) -> None:
     """Give torch this many threads in this process, whether it has been imported yet or not."""
     global _threads
     _threads = 1 if _was_forked_with_torch else count
-    if torch := sys.modules.get("torch"):
+    if (torch := sys.modules.get("torch")) and torch.get_num_threads() != _threads:
         torch.set_num_threads(_threads)
 
 
@@ -71,13 +71,17 @@ def has_fast_bfloat16(device: "torch.device") -> bool:
     return bool(_processor_flags() & {"avx512_bf16", "amx_bf16"})
 
 
-def tagging_precision(device: "torch.device", asked: str = "auto") -> str:
-    """float32, bfloat16 or int8. int8 is for a CPU, and is chosen only where its sums cannot overflow (VNNI)."""
+def tagging_precision(device: "torch.device", asked: str = "auto", *, measured_in: str | None = None) -> str:
+    """float32, bfloat16 or int8. int8 is for a CPU, and is chosen only where its sums cannot overflow (VNNI).
+
+    It also changes what a model finds, so it is not chosen for a model whose leaks were `measured_in` anything else.
+    """
     if asked != "auto" and (asked != "int8" or device.type == "cpu"):
         return asked
     if has_fast_bfloat16(device):
         return "bfloat16"
-    return "int8" if device.type == "cpu" and _processor_flags() & {"avx512_vnni", "avx_vnni"} else "float32"
+    has_int8 = device.type == "cpu" and _processor_flags() & {"avx512_vnni", "avx_vnni"}
+    return "int8" if has_int8 and measured_in in (None, "int8") else "float32"
 
 
 @cache

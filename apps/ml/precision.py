@@ -19,4 +19,10 @@ def lower_precision(network: "torch.nn.Module", precision: str) -> None:
             warnings.simplefilter("ignore")  # torch announces that this will move to a package of its own.
             from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
-            quantize_dynamic(network, {torch.nn.Linear: per_channel_dynamic_qconfig}, inplace=True)  # type: ignore[no-untyped-call]
+            # A layer that narrows is fed a few huge values, beside which eight bits would round the rest to nothing.
+            layers = {
+                name: per_channel_dynamic_qconfig
+                for name, layer in network.named_modules()
+                if isinstance(layer, torch.nn.Linear) and layer.in_features <= layer.out_features
+            }
+            quantize_dynamic(network, layers, inplace=True)  # type: ignore[no-untyped-call]

@@ -20,6 +20,7 @@ def test_precision_follows_the_processor_unless_it_is_set(torch, monkeypatch, fl
     monkeypatch.setattr(devices, "_processor_flags", lambda: frozenset(flags.split()))
     assert devices.tagging_precision(torch.device("cpu")) == precision
     assert devices.tagging_precision(torch.device("cpu"), "float32") == "float32"
+    assert devices.tagging_precision(torch.device("cpu"), measured_in="bfloat16") != "int8"
 
 
 def test_a_gpu_is_taken_and_remembered(torch, monkeypatch):

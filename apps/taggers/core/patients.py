@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from apps.base.core.errors import ClinSynthError
 from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.notes import Note
-from apps.ml.devices import holds_gpu, threads_limited
+from apps.ml.devices import holds_gpu
 from apps.taggers.core.processes import WORKER_DIED, available_cores, leave_signals_to_parent, process_context
 
 Result = TypeVar("Result")
@@ -108,9 +108,7 @@ def _run(function: Callable[[list[Note]], Sequence[Any]], batches: Iterator[Batc
 
 
 def _apply(function: Callable[[list[Note]], Sequence[Any]], batch: Batch) -> Results:
-    # The workers share out the cores. And with more threads, torch's rounding would depend on how many there are.
-    with threads_limited(1):
-        return [pair for positions, notes in batch for pair in zip(positions, function(notes), strict=True)]
+    return [pair for positions, notes in batch for pair in zip(positions, function(notes), strict=True)]
 
 
 def _apply_in_worker(batch: Batch) -> Results:

@@ -16,6 +16,7 @@ from safetensors import numpy as safetensors
 from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
+from apps.ml.devices import threads_limited
 from apps.ml.memory import memory_explained
 from apps.taggers.core.budget import LeakCurve
 from apps.taggers.core.crf.features_v1 import Features
@@ -66,7 +67,10 @@ class LearntTagger:
     def find(self, text: str) -> Findings:
         spans: list[Span] = []
         doubts: list[Span] = []
-        with self._lock, on_one_thread(), memory_explained("tagging", "use fewer workers, or a machine with more"):
+        memory = memory_explained("tagging", "use fewer workers, or a machine with more")
+        # Workers share out the cores. On a busy machine torch's threads would mostly wait for each other, and its
+        # rounding would depend on how many there are.
+        with self._lock, on_one_thread(), threads_limited(1), memory:
             if self._reader is None:
                 self._numbers = {name: number for number, name in enumerate(self.learnt.features)}
                 self._reader = import_module(self._module).reader(self.learnt)

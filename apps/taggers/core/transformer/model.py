@@ -8,13 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from apps.ml import pretrained
-from apps.ml.devices import choose_device, tagging_precision
+from apps.ml.devices import choose_device
 from apps.ml.precision import lower_precision
 from apps.taggers.core.learning.chain_model import ChainModel
 from apps.taggers.core.learning.passages import Passage
 from apps.taggers.core.learning.tagger import Learnt, Reader
 from apps.taggers.core.learning.torch_network import TorchNetwork, restore
 from apps.taggers.core.learning.windows import Window, lengths_of
+from apps.taggers.core.transformer.details import describe, precision_of
 from apps.taggers.core.transformer.pieces import Batch, Splitter
 
 _HIDDEN, _FEATURE_WIDTH = 256, 64
@@ -98,7 +99,7 @@ def untrained(
     for field in ("attention_probs_dropout_prob", "attention_dropout"):
         if hasattr(config, field):
             setattr(config, field, 0.0)  # On a CPU, drawing its random numbers takes longer than the attention does.
-    details = {"tokenizer": pretrained.load_tokenizer(name).to_str(), "config": pretrained.describe_config(config)}
+    details = describe(config, settings)
     layers = Layers(pretrained.load_model(name, "AutoModel", config), 2 * labels + 1).train()
     if choose_device().type == "cpu":
         layers.encoder.set_attn_implementation("eager")  # For short windows, its gradient is several times quicker.
@@ -117,7 +118,7 @@ def reader(learnt: Learnt) -> Reader:
     layers = Layers(pretrained.build_model("AutoModel", learnt.details["config"]), 2 * len(learnt.labels) + 1).train()
     restore(layers, learnt.arrays)
     network = EncoderNetwork(layers, splitter)
-    lower_precision(layers.encoder, tagging_precision(network.device, learnt.settings["precision"]))
+    lower_precision(layers.encoder, precision_of(learnt))
     return ChainModel(network, learnt.arrays, learnt.settings, _FEATURE_RATE)
 
 

@@ -10,13 +10,13 @@ import torch
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.schemes import Scheme
 from apps.ml import pretrained
-from apps.ml.devices import tagging_precision
 from apps.ml.precision import lower_precision
 from apps.taggers.core.learning.chain_model import decode, scores_of
 from apps.taggers.core.learning.passages import Passage, Reading
 from apps.taggers.core.learning.tagger import Learnt
 from apps.taggers.core.learning.torch_network import TorchNetwork, arrays_of, restore
 from apps.taggers.core.learning.windows import Window
+from apps.taggers.core.transformer.details import describe, precision_of
 from apps.taggers.core.transformer.label_maps import map_classes
 from apps.taggers.core.transformer.pieces import Splitter
 
@@ -41,12 +41,7 @@ def adopt(scheme: Scheme, settings: Mapping[str, Any]) -> Learnt:
     labels = sorted(filter(None, set(becomes.values())))
     if not labels:
         raise pretrained.ModelError(f"none of the labels of the model {name} would be tagged")
-    details = {
-        "tokenizer": pretrained.load_tokenizer(name).to_str(),
-        "config": pretrained.describe_config(config),
-        "tags": tags,
-        "notices": [_notice(becomes, scheme)],
-    }
+    details = describe(config, settings) | {"tags": tags, "notices": [_notice(becomes, scheme)]}
     return Learnt(labels, [], settings, details, arrays_of(pretrained.load_model(name, _CLASS, config)))
 
 
@@ -65,7 +60,7 @@ class ReadyClassifier(TorchNetwork):
         self._classifier = pretrained.build_model(_CLASS, learnt.details["config"]).train()
         restore(self._classifier, learnt.arrays)
         super().__init__(self._classifier)
-        lower_precision(self._classifier, tagging_precision(self.device, learnt.settings["precision"]))
+        lower_precision(self._classifier, precision_of(learnt))
         self._splitter = splitter
         self._to_tags = self.tensor(np.eye(2 * len(learnt.labels) + 1, dtype=np.float32)[learnt.details["tags"]])
 
