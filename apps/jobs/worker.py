@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -31,12 +31,14 @@ OUT_OF_MEMORY = "The machine ran out of memory. Use fewer notes, or a larger mac
 def work_on(job_id: UUID) -> None:
     """Run a job if it is still waiting. A second delivery finds it taken, and does nothing."""
     now = timezone.now()
-    claimed = Job.objects.filter(id=job_id, state=State.QUEUED).update(
-        state=State.RUNNING, attempt=F("attempt") + 1, started_at=now, lease_until=now + settings.JOB_LEASE
-    )
-    if not claimed:
-        return
-    run = Run(Job.objects.get(id=job_id))
+    # In one transaction, or a worker that stalled after its claim would read the number of the next worker's attempt.
+    with transaction.atomic():
+        claimed = Job.objects.filter(id=job_id, state=State.QUEUED).update(
+            state=State.RUNNING, attempt=F("attempt") + 1, started_at=now, lease_until=now + settings.JOB_LEASE
+        )
+        if not claimed:
+            return
+        run = Run(Job.objects.get(id=job_id))
     if settings.JOBS_INLINE:
         execute(run)
     elif KINDS[run.job.kind].training:
