@@ -1,5 +1,5 @@
 from django.contrib.auth.decorators import login_not_required
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from clinsynth_web.health import healthz
@@ -7,7 +7,7 @@ from clinsynth_web.health import healthz
 # Each has `urls.urlpatterns` for its pages, and `api.urlpatterns` for its part of the API.
 APPS = ["accounts", "projects", "jobs", "corpora", "formats", "taggers", "annotation", "lab", "releases"]
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema", template_name="api.html"), name="docs"),
     *(path("", include(f"apps.{app}.api")) for app in APPS),

@@ -75,7 +75,8 @@ def queue_for(access: Access) -> AssignmentQuerySet:
 def blind_notes(access: Access) -> QuerySet[Any]:
     """A person's unfinished notes, and those that they may yet draw: seen now, they could not be done blind later."""
     ahead = Q(pk__in=own_assignments(access).unfinished().values("item__note"))
-    return Note.with_drafts.filter(ahead | Q(pk__in=queue_for(access).values("item__note"))).values("pk")
+    notes: QuerySet[Any] = Note.with_drafts.filter(ahead | Q(pk__in=queue_for(access).values("item__note")))
+    return notes.values("pk")
 
 
 def items_for(access: Access) -> QuerySet[Item]:

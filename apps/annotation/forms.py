@@ -123,8 +123,8 @@ class RoundForm(forms.Form):
     size = _count("Notes in the next batch")
     picked = forms.ChoiceField(label="Pick", choices=METHODS)
 
-    def __init__(self, last: Batch, *args: Any) -> None:
-        super().__init__(*args, initial={"size": last.size, "picked": last.picked})
+    def __init__(self, last: Batch, data: Any = None) -> None:
+        super().__init__(data, initial={"size": last.size, "picked": last.picked})
         usable = {name: title for name, title in METHODS.items() if name != "stratified" or last.field}
         self.fields["picked"].choices = usable  # type: ignore[attr-defined]
 

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from apps.annotation.views import adjudication, batches, gold, guidelines, questions, reports, work
 
@@ -21,7 +21,7 @@ managing = [
     path("gold/<uuid:version_id>/", gold.version_page, name="version"),
 ]
 
-in_project = [
+in_project: list[URLPattern | URLResolver] = [
     path("annotation/", include(managing)),
     path("annotate/", work.work, name="work"),
     path("annotate/start/<uuid:batch_id>/", work.start, name="start"),

@@ -84,7 +84,7 @@ def _listed_under_their_notes(patient_ids: list[int]) -> dict[int, PatientRecord
     unnamed = [
         (patient, project, name) for patient, project, name, own, source in notes if own is None and source is None
     ]
-    found = {}
+    found: dict[int, PatientRecord] = {}
     for project in {project for _, project, _ in unnamed}:
         names = {patient: name for patient, own_project, name in unnamed if own_project == project}
         rows = _rows_of_patients_without_notes().filter(

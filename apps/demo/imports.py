@@ -2,7 +2,7 @@
 
 import csv
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def import_people(manager: User, project: Project) -> None:
     _import_table(manager, project, Holds.STAFF, staff)
 
 
-def _import_table(manager: User, project: Project, holds: Holds, rows: Iterable[dict[str, object]]) -> None:
+def _import_table(manager: User, project: Project, holds: Holds, rows: Iterable[Mapping[str, object]]) -> None:
     table = list(rows)
     with _scratch(f"{holds}.csv") as path:
         with path.open("w", newline="", encoding="utf-8") as file:

@@ -47,7 +47,7 @@ class Receiver(FileUploadHandler):
         self._room = self._limits.upload_bytes - size_so_far
         self._file: IO[bytes] | None = None
 
-    def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *_: Any, **__: Any) -> None:
+    def handle_raw_input(self, input_data: Any, META: Any, content_length: int, *_: Any, **__: Any) -> None:
         self._require_room(content_length - _ROOM_FOR_THE_FORM)
         if content_length > shutil.disk_usage(settings.HOME).free:
             raise TooLargeError(_DISK_FULL)
@@ -70,7 +70,7 @@ class Receiver(FileUploadHandler):
                 raise TooLargeError(_DISK_FULL) from error
             raise
 
-    def file_complete(self, file_size: int) -> UploadedFile:
+    def file_complete(self, file_size: int) -> "UploadedFile[Any]":
         self.close()
         return UploadedFile(io.BytesIO(), "received", size=file_size)
 

@@ -107,4 +107,5 @@ class Drafted(models.Model):
     @classmethod
     def seen_by(cls, job: Job | None) -> models.QuerySet[Self]:
         """The published rows, and this job's own drafts."""
-        return cls.with_drafts.filter(_PUBLISHED | models.Q(job=job))
+        rows: models.QuerySet[Self] = cls.with_drafts.all()
+        return rows.filter(_PUBLISHED | models.Q(job=job))

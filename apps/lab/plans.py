@@ -171,6 +171,6 @@ def _items(layer: Layer) -> list[Item]:
 def _seconds_a_note(plan: Plan, contender: Contender) -> float | None:
     earlier = Analysis.objects.filter(project=plan.gold.corpus.project, engine=contender.engine, trials__isnull=False)
     for settings, trials in earlier.order_by("-created_at").values_list("settings", "trials")[:50]:
-        if settings == contender.settings and trials["time"]["trainings"]:
+        if settings == contender.settings and trials and trials["time"]["trainings"]:
             return float(trials["time"]["training_seconds"] / trials["time"]["training_notes"])
     return None

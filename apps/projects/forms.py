@@ -27,11 +27,13 @@ class PersonField(forms.ModelChoiceField[User]):
 
 
 class RoleForm(forms.Form):
+    prefix = "grant"
+
     user = PersonField(User.objects.none(), label="Person")
     role = forms.ChoiceField(choices=MANAGED_ROLES, initial=Role.ANNOTATOR)
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, prefix="grant", **kwargs)
+        super().__init__(*args, **kwargs)
         self.fields["user"].queryset = project.members()  # type: ignore[attr-defined]
 
 

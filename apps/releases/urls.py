@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from apps.releases.views import making, releases, review, standing
 
@@ -19,7 +19,7 @@ one = [
     path("versions/", review.new_version, name="new-version"),
 ]
 
-every = [
+every: list[URLPattern | URLResolver] = [
     path("", releases.release_list, name="list"),
     path("new/", making.new_release, name="new"),
     path("previews/<uuid:plan_id>/", making.preview, name="preview"),

@@ -18,7 +18,9 @@ _HUB_NAME = re.compile(r"(?:[A-Za-z0-9][\w.-]{0,95}/)?[A-Za-z0-9][\w.-]{0,95}", 
 def model_folders() -> dict[str, Path]:
     """The models that the site's administrator has put under CLINSYNTH_MODELS, by their path from there."""
     root = site.MODELS_FOLDER
-    configs = [*root.glob("*/config.json"), *root.glob("*/*/config.json")] if root else []
+    if root is None:
+        return {}
+    configs = [*root.glob("*/config.json"), *root.glob("*/*/config.json")]
     return {path.parent.relative_to(root).as_posix(): path.parent.absolute() for path in sorted(configs)}
 
 

@@ -74,9 +74,8 @@ def setting_field(setting: Setting) -> forms.Field:
     if choices:
         return forms.ChoiceField(choices=choices, **options)
     if setting.names_model:
-        return forms.CharField(
-            widget=forms.TextInput({"list": "model-folders"}), **options | {"help_text": _MODEL_HELP}
-        )
+        options["help_text"] = _MODEL_HELP
+        return forms.CharField(widget=forms.TextInput({"list": "model-folders"}), **options)
     return forms.CharField(
         widget=forms.TextInput({"inputmode": "decimal"} if setting.type in (int, float) else {}), **options
     )

@@ -70,7 +70,7 @@ def start_combining(
     return start_job(actor=actor, project=project, kind=COMBINE, title=f"Make {name}", **given)
 
 
-def start_import(*, actor: User, project: Project, file: UploadedFile, name: str = "") -> Job:
+def start_import(*, actor: User, project: Project, file: "UploadedFile[Any]", name: str = "") -> Job:
     limits = Limits()
     if (file.size or 0) > limits.upload_bytes:
         raise ClinSynthError(f"The file {limits.upload_too_large}.")

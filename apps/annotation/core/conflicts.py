@@ -90,6 +90,10 @@ def attributed(marks: Iterable[Mark], versions: Versions, adjudicator: str | Non
             how = "adjudication"
         else:
             how = "agreement" if len(makers) > 1 else "single"
-        credit = {"made_by": makers or [settler], "settled_by": settler, "settled_how": how}
+        credit: dict[str, Any] = {
+            "made_by": list[str | None](makers) or [settler],
+            "settled_by": settler,
+            "settled_how": how,
+        }
         gold.append(mark.span.as_dict() | credit | ({"source": mark.source} if mark.source else {}))
     return gold

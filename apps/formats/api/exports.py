@@ -14,7 +14,7 @@ from apps.exports.api import A_FILE, DownloadView
 from apps.formats import exporting
 from apps.formats.core.writing import WRITERS
 from apps.formats.exporting import META, Column, Plan
-from apps.projects.access import MANAGERS
+from apps.projects.access import MANAGERS, Roles
 from apps.projects.api_base import ProjectAPIView, ProjectRow
 
 
@@ -47,7 +47,7 @@ class ExportPlanSerializer(serializers.Serializer[Any]):
 
 
 class ExportView(ProjectAPIView[Corpus]):
-    read_roles = MANAGERS
+    read_roles: Roles = MANAGERS
     lookup_url_kwarg = "corpus_id"
 
     def rows(self) -> QuerySet[Corpus]:

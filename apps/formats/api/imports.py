@@ -64,7 +64,7 @@ class ReceivingView(UploadView):
         return super().handle_exception(exc)
 
     def received(self) -> tuple[Upload, Choices]:
-        data = self.request.data
+        data: Any = self.request.data
         given: dict[str, Any] = {name: data[name] for name in data if name not in self.request.FILES}
         self.receiver.require_files()
         given.pop("csrfmiddlewaretoken", None)

@@ -162,7 +162,7 @@ class Matcher:
             return Match(note, digest, is_conflict=True)
         kinds = "0, 1" if self._by_text or _is_made_up(note.id) else "1"
         query = f"SELECT id, external_id, patient FROM unclaimed WHERE digest = ? AND made_up IN ({kinds})"
-        searches = (
+        searches: list[tuple[str, list[str | None]]] = (
             [(" AND patient IS ?", [note.patient]), (" AND patient IS ?", [None])] if note.patient else [("", [])]
         )
         for condition, values in searches:

@@ -113,7 +113,7 @@ class _NoteImport:
             if len(rows) > _STOCK:
                 self._stock_texts[digest] = holders[digest]
         for match in new:
-            self._texts_in.update(holders.get(match.digest) or self._stock_texts.get(match.digest, ()))
+            self._texts_in.update(holders.get(match.digest) or self._stock_texts.get(match.digest, set()))
 
     def _about_notes(self, corpus: Corpus) -> str:
         if not self._known:

@@ -65,8 +65,10 @@ def run_trials(bench: Bench, recipe: Recipe, trials: Sequence[Trial], step: str,
         progress(step)
         _load_word_lists(bench, recipe, trials[0])
 
-    def report(_: str, done: int = 0, total: int | None = None) -> None:
-        progress(step, done, total)
+    name = step
+
+    def report(step: str, done: int = 0, total: int | None = None) -> None:
+        progress(name, done, total)
 
     return run_tasks([partial(_run, bench, recipe, trial) for trial in trials], step, report, in_turn=recipe.alone)
 

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from apps.releases.api import making, releases, review, standing
 
@@ -18,7 +18,7 @@ one = [
     path("fixes/<uuid:fix_id>/", review.FixDetail.as_view(), name="release-fix"),
 ]
 
-project = [
+project: list[URLPattern | URLResolver] = [
     path("releases/", making.Releases.as_view(), name="releases"),
     path("releases/previews/", making.Previews.as_view(), name="release-previews"),
     path("releases/previews/<uuid:plan_id>/", making.PreviewDetail.as_view(), name="release-preview"),

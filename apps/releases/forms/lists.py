@@ -36,7 +36,7 @@ class PatientListForm(forms.Form):
             self.cleaned_data["patients"] = list(dict.fromkeys(ids))
             # A browser forgets the file if the form comes back, and a second try would then take every patient.
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["patients"] = "\n".join(self.cleaned_data["patients"])  # type: ignore[index]
+            self.data["patients"] = "\n".join(self.cleaned_data["patients"])
 
 
 class OptOutForm(PatientListForm):
@@ -45,14 +45,14 @@ class OptOutForm(PatientListForm):
             raise forms.ValidationError("Paste the ids, or choose a file of them.")
 
 
-def _ids_in_upload(upload: UploadedFile) -> list[str]:
+def _ids_in_upload(upload: "UploadedFile[Any]") -> list[str]:
     with tempfile.TemporaryDirectory(dir=Path(settings.HOME) / "tmp") as folder:
         path = Path(folder) / "list"
         path.write_bytes(upload.read(LARGEST_FILE + 1))
         return ids_in_file(path)
 
 
-def _read(read: Callable[[Any], list[str]], given: str | UploadedFile) -> list[str]:
+def _read(read: Callable[[Any], list[str]], given: "str | UploadedFile[Any]") -> list[str]:
     try:
         ids = read(given)
     except ClinSynthError as error:

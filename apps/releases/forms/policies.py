@@ -41,9 +41,9 @@ class PolicyForm(forms.Form):
         help_text="Safe Harbor needs this. Ids that are derived from the key need Expert Determination.",
     )
 
-    def __init__(self, base: Policy, *args: Any, is_copy: bool) -> None:
+    def __init__(self, base: Policy, data: Any = None, *, is_copy: bool) -> None:
         named = {} if is_copy else {"title": base.title, "description": base.description}
-        super().__init__(*args, initial={**named, **{name: getattr(base, name) for name in OPTIONS}})
+        super().__init__(data, initial={**named, **{name: getattr(base, name) for name in OPTIONS}})
         self.base = base
         for kind in Kind:
             actions = [action for action in Action if action != Action.GENERALISE or kind in GENERALISABLE]

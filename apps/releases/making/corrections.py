@@ -46,10 +46,9 @@ class Corrections:
         self._scanned.clear()
         if self._plan.corrects and any(fix.type == Fix.Type.SCAN for fix in self._fixes):
             found = Finding.objects.filter(corpus=self._plan.corrects.corpus_id, group=Finding.Group.SCAN, field="")
-            for source, *span in found.filter(note__source__in=rows).values_list(
-                "note__source", "start", "end", "label"
-            ):
-                self._scanned[source].append(core.Span(*span))
+            places = found.filter(note__source__in=rows).values_list("note__source", "start", "end", "label")
+            for source, start, end, label in places:
+                self._scanned[source].append(core.Span(start, end, label))
 
     def applied(self, row: Note, note: core.Note) -> core.Note:
         if note.spans is None:

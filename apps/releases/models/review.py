@@ -29,7 +29,7 @@ _CAPTIONS: dict[str, str] = {
 def doubt_of(findings: Iterable["Finding"], before: int = 0) -> int:
     """A note's weight in review, where each group outweighs all later ones. Leaks that were counted `before` lapse."""
     counts = Counter(finding.group for finding in findings)
-    weights = {group: _GROUP_WEIGHT ** (len(Finding.Group) - group) for group in Finding.Group}
+    weights: dict[int, int] = {group: _GROUP_WEIGHT ** (len(Finding.Group) - group) for group in Finding.Group}
     own = sum(min(counts[group], _GROUP_WEIGHT - 1) * weight for group, weight in weights.items())
     return own + before % weights[Finding.Group.LEAKS]
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +61,7 @@ class SiteRules:
             raise InputError(f"site rules may hold {MOST_TERMS:,} terms in all")
         if sum(map(len, rules.patterns.values())) > MOST_PATTERNS:
             raise InputError(f"site rules may hold {MOST_PATTERNS} patterns in all; put plain words among the terms")
+        checks: list[tuple[str, tuple[str, ...], Callable[[str], None]]]
         checks = [(f"term {{}} for {label}", terms, check_term) for label, terms in rules.terms.items()]
         checks += [(f"pattern {{}} for {label}", some, check_pattern) for label, some in rules.patterns.items()]
         for place, entries, check in [*checks, ("term {} of the allow-list", allowed, check_term)]:

@@ -95,7 +95,8 @@ def _listening(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else "no such address"
+        code = getattr(error, "errno", None) or 0
+        cause = os.strerror(code) if code > 0 else "no such address"
         raise ClinSynthError(f"cannot listen on {host} port {port}: {cause}; choose another with --port") from error
 
 
