@@ -8,7 +8,7 @@ from tests.releases.test_deidentify import NOTE, lines, run, write
 
 __all__ = ["run"]
 
-FAILING = [{"id": "n2", "patient": "p2", "text": "Ana Ruiz"}, {**NOTE, "id": "n3", "meta": {"shift_days": "soon"}}]
+FAILING = [{"id": "n2", "patient": "p2", "text": "Ana Ruiz"}, {"id": "n3", "patient": "p1", "text": "Well."}]
 
 
 def test_every_failing_note_is_named_in_one_line_and_stops_the_release_until_it_is_left_out(run):
@@ -26,7 +26,7 @@ def test_every_failing_note_is_named_in_one_line_and_stops_the_release_until_it_
 
 
 def test_a_long_list_of_failures_can_be_given_back(run):
-    write("in.jsonl", NOTE, *[{"id": f"bad{number}", "patient": "p2", "text": "Ana"} for number in range(30)])
+    write("in.jsonl", NOTE, *[{"id": f"bad{number}", "patient": "p2", "text": f"Ana {number}"} for number in range(30)])
     Path("failed.txt").write_text("\n".join(run("in.jsonl --from-spans --out out.jsonl")[1].splitlines()[:-1]))
     assert "Notes left out: 30." in run("in.jsonl --from-spans --leave-out-file failed.txt --out out.jsonl")[1]
 
