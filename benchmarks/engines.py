@@ -80,14 +80,14 @@ def trained(engine: str, options: argparse.Namespace) -> list[Row]:
     return rows
 
 
-def ensemble(options: argparse.Namespace) -> list[Row]:
-    members, trainings = zip(*(_model(engine, options) for engine in _TRAINED), strict=True)
+def ensemble(title: str, engines: Sequence[str], options: argparse.Namespace) -> list[Row]:
+    members, trainings = zip(*(_model(engine, options) for engine in engines), strict=True)
     for member in members:
         _remember_findings(member)
     dev = _dev(options)
     spans, speed = timed(pipeline(ensemble_of(members, "vote")), dev)
-    vote = scored("`ensemble` of those five, by vote", dev, spans) | _took(trainings)
-    union = scored("`ensemble` of those five, by union", dev, list(map(pipeline(ensemble_of(members, "union")), dev)))
+    vote = scored(f"`ensemble` of {title}, by vote", dev, spans) | _took(trainings)
+    union = scored(f"`ensemble` of {title}, by union", dev, list(map(pipeline(ensemble_of(members, "union")), dev)))
     return [vote | {"Characters a CPU-second": f"{speed:,.0f}"}, union]
 
 
@@ -100,7 +100,8 @@ def beside_peers(options: argparse.Namespace) -> list[Row]:
 
 _PARTS: dict[str, Callable[[argparse.Namespace], list[Row]]] = {
     **{engine: partial(trained, engine) for engine in _TRAINED},
-    "ensemble": ensemble,
+    "ensemble-of-four": partial(ensemble, "the first four", list(_TRAINED)[:4]),
+    "ensemble": partial(ensemble, "all five", list(_TRAINED)),
     "crfsuite": lambda options: peers_crfsuite.measure(options.data),
     "peers": beside_peers,
     "rules": lambda options: rule_tagger.measure(options.data),

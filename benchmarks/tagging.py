@@ -1,10 +1,10 @@
-"""Running, timing and scoring a tagger, for the parts of `benchmarks.engines`."""
+"""Running, timing and scoring a tagger, for the benchmarks."""
 
 import time
 from collections.abc import Callable, Sequence
 
 from apps.corpora.core.notes import Note, Span
-from apps.corpora.core.scoring import score
+from apps.corpora.core.scoring import Scores, score
 from apps.taggers.core.engines import Tagger
 from apps.taggers.core.pipeline import tag_patient
 
@@ -38,3 +38,11 @@ def scored(name: str, notes: Sequence[Note], spans: Sequence[Sequence[Span]]) ->
         "Over-scrub": f"{scores.over_scrub_rate:.2%}",
         "Patients with a leak": f"{scores.patients_with_leak.share:.0%}",
     }
+
+
+def show(name: str, scores: Scores) -> None:
+    low, high = scores.strict_f1_interval or (0, 0)
+    print(
+        f"{name}: strict F1 {scores.strict.f1:.4f} ({low:.4f} to {high:.4f}), leaks {scores.leak_rate:.2%}, "
+        f"over-scrub {scores.over_scrub_rate:.2%}, patients with a leak {scores.patients_with_leak.share:.1%}"
+    )

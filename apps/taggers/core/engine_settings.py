@@ -1,4 +1,4 @@
-"""Each engine's settings. The defaults were chosen within MEDDOCAN's training split."""
+"""Each engine's settings. No default was tuned on the split that the benchmark reports."""
 
 from dataclasses import replace
 
