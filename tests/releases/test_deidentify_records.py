@@ -16,8 +16,7 @@ def test_every_failing_note_is_named_in_one_line_and_stops_the_release_until_it_
     arguments = "in.jsonl --from-spans --crosswalk ids.csv --out out.jsonl"
     status, said = run(arguments)
     assert (status, len(said.splitlines())) == (1, 1)
-    assert "note n2 cannot" in said
-    assert "note n3 cannot" in said
+    assert "notes n2, n3 cannot" in said
     assert "n1" not in said
     assert run(f"{arguments} --leave-out n2")[0] == 1
     assert [path.name for path in Path().iterdir()] == ["in.jsonl"]

@@ -28,7 +28,9 @@ def stopping_error(stopped: Iterable[Stopped], total: int, notice: Callable[[str
             "and give them to --leave-out-file"
         )
     listed = "; ".join(
-        f"{'note' if len(own) == 1 else 'notes'} {', '.join(own)} cannot be released: {cause}"
+        f"note {own[0]} cannot be released: {cause}"
+        if len(own) == 1
+        else f"notes {', '.join(own)} cannot be released, each because {cause}"
         for cause, own in ids.items()
     )
     return ClinSynthError(f"{listed}. Nothing was written; to go on without a note, add --leave-out ID")
