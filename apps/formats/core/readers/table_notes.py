@@ -30,7 +30,8 @@ from apps.formats.core.tables.table import Row, Table, alike, key_of
 
 META_PREFIX = "meta."
 _SPAN_CELL = re.compile(r"""\s*\[\s*(\{.*["'](start|start_offset|begin)["']|[\[(]\s*\d+\s*,\s*\d+\s*,)""", re.DOTALL)
-_NO_PATIENT = frozenset({"n/a", "#n/a", "na", "<na>", "nan", "none", "null"})  # As R, pandas and Excel write a gap.
+# As R, pandas and Excel write a gap. `NULL` is not here: it gets this far only if it was marked as text.
+_NO_PATIENT = frozenset({"N/A", "n/a", "#N/A", "NA", "<NA>", "nan", "NaN", "None", "none", "Null"})
 _OWN_COLUMNS = ["id", "patient", "text"]  # In a table that we wrote, a stray tag is part of the note.
 _PROSE = 25  # Characters, on average.
 
@@ -205,7 +206,7 @@ def _draft(row: dict[str, Any], chosen: dict[str, str], context: Context, source
         key_of(row.get(chosen.get("id", "")), "note id"),
         key_of(row.get(chosen.get("patient", "")), "patient id"),
     )
-    return Draft(text, note_id, None if (patient or "").lower() in _NO_PATIENT else patient, spans, line=line)
+    return Draft(text, note_id, None if patient in _NO_PATIENT else patient, spans, line=line)
 
 
 def _structured(cell: Any) -> Any:
