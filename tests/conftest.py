@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 from django.db import connection, transaction
@@ -15,16 +16,24 @@ hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=
 hypothesis.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def _ordinary_floats():
+    """Training tells the processor to treat the smallest floats as zero, which Hypothesis refuses to run under."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
+
+
 @pytest.fixture
 def site(request, db, settings, tmp_path, monkeypatch):
     """A database and a home folder of the test's own, where jobs have ended by the time that starting them returns."""
     settings.HOME = make_home(tmp_path / "home")
     site_key(settings.HOME, "audit")
+    triggers.install(connection)  # An earlier test may have had to remove them.
     if connection.in_atomic_block:
         _commit_at_the_tests_depth(monkeypatch)
         yield settings.HOME
     else:
-        triggers.install(connection)
         yield settings.HOME
         triggers.remove(connection)  # The next thing to happen is that every table is emptied.
     shutil.rmtree(settings.HOME)

@@ -21,7 +21,7 @@ def routes(world):
         route("lab:delete", project, experiment.id, post=MANAGER),
         route("lab:evaluation", project, world.evaluation.id, get=OVERSEERS),
         route("lab:analysis", project, analysis, get=OVERSEERS),
-        route("lab:analysis-table", project, analysis, "types", get=MANAGER),
+        route("lab:analysis-table", project, analysis, "confusion", get=MANAGER),
         route("lab:examples", project, analysis, "cell-0", get=OVERSEERS),
         route("api:experiments", project, get=OVERSEERS, post=MANAGER),
         route("api:estimate-experiment", project, post=MANAGER),

@@ -1,10 +1,10 @@
 """Label schemes: which labels exist, and the kind of identifier that each stands for."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from apps.base.core.documents import read_json
 from apps.base.core.errors import InputError
 from apps.corpora.core import builtin_schemes
 from apps.corpora.core.kinds import Kind
@@ -75,12 +75,7 @@ def load_scheme(name_or_path: str) -> Scheme:
     path = Path(name_or_path)
     if not path.is_file():
         raise InputError(f"is neither a file nor a built-in scheme ({', '.join(BUILTIN)})", path)
-    try:
-        document = json.loads(path.read_bytes())
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", path, error.lineno) from error
-    except UnicodeDecodeError as error:
-        raise InputError("not valid JSON: save it as UTF-8", path) from error
+    document = read_json(path)
     labels = document.get("labels") if isinstance(document, dict) else None
     if not isinstance(labels, dict) or not labels:
         raise InputError('a scheme needs "labels", which maps each label to its kind', path)

@@ -1,12 +1,12 @@
 """Policies: what a release does with each kind of identifier."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from apps.base.core.documents import read_json
 from apps.base.core.errors import InputError
 from apps.corpora.core.kinds import Kind
 
@@ -223,12 +223,7 @@ def load_policy(name_or_path: str | Path) -> Policy:
     path = Path(name_or_path)
     if not path.is_file():
         raise InputError(f"is neither a file nor a preset policy ({', '.join(PRESETS)})", path)
-    try:
-        document = json.loads(path.read_bytes())
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", path, error.lineno) from error
-    except UnicodeDecodeError as error:
-        raise InputError("not valid JSON: save it as UTF-8", path) from error
+    document = read_json(path)
     if not isinstance(document, dict):
         raise InputError('a policy is a JSON object, such as {"base": "hips", "actions": {"date": "keep"}}', path)
     try:

@@ -6,7 +6,6 @@ from typing import Any
 from apps.base import command
 from apps.base.core.errors import InputError
 from apps.corpora.core.pairing import Pairing
-from apps.corpora.core.score_report import report
 from apps.formats.arguments import add_input_arguments, read_input
 
 
@@ -20,6 +19,7 @@ class Command(command.Command):
         add_input_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from apps.corpora.core.score_report import report
         from apps.corpora.core.scoring import score
 
         # The flags that describe a file are for GOLD: predictions are mostly JSONL, whatever gold is.
