@@ -21,6 +21,8 @@ function blocksOf(text) {
 }
 
 export class NoteView {
+  #latest = 0;
+
   /** `look(span)` gives a span's `colour` and `caption`. */
   constructor(root, text, look) {
     Object.assign(this, { text, look, blocks: blocksOf(text) });
@@ -34,11 +36,16 @@ export class NoteView {
       let index = bisect(this.blocks, (block) => block.end <= span.start);
       for (; this.blocks[index]?.start < span.end; index++) within[index].push(span);
     }
-    this.blocks.forEach((block, index) => {
+    const draw = (block, index) => {
       const drawn = within[index].map((span) => [identity(span), span.offered, span === current]).join("\n");
       if (drawn !== block.drawn) block.node.replaceChildren(...this.#segments(block, within[index], current));
       block.drawn = drawn;
-    });
+    };
+    const turn = ++this.#latest;
+    if (!current || !spans.some((span) => span.offered)) return this.blocks.forEach(draw);
+    // A new span's mentions may lie all over the note. The span is shown first, and they follow a frame later.
+    this.blocks.forEach((block, index) => within[index].includes(current) && draw(block, index));
+    requestAnimationFrame(() => setTimeout(() => turn === this.#latest && this.blocks.forEach(draw)));
   }
 
   *#segments(block, spans, current) {
