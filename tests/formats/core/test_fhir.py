@@ -95,3 +95,8 @@ def test_contained_patients_are_not_one_for_sharing_a_local_id(inputs):
         for number, patient in enumerate(patients)
     ]
     assert [note.patient for note in inputs.notes("b.json", bundle(*documents))] == ["01", "02", None]
+
+
+def test_rtf_that_is_labelled_as_plain_text_is_read_as_rtf(inputs):
+    content = bundle(document(attachment(r"{\rtf1\ansi Pt Jos\'e9}")))
+    assert inputs.notes("b.json", content) == [Note("d1", "Pt José", "p1")]

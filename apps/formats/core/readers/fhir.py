@@ -11,7 +11,7 @@ from apps.base.core.errors import InputError
 from apps.formats.core.context import Context, Draft, NothingToReadError
 from apps.formats.core.decoding import BOM, codec_named, evident_codec
 from apps.formats.core.jsonstream import JsonStream
-from apps.formats.core.markup import without_markup
+from apps.formats.core.markup import is_document, without_markup
 from apps.formats.core.scratch import scratch
 from apps.formats.core.sources import Source
 
@@ -127,7 +127,7 @@ def _drafts(
     note_id = _string(own[0] if own else document["id"])
     patient = _patient(document)
     for number, text in enumerate(texts, 1):
-        if best not in _TYPES[:2]:
+        if best not in _TYPES[:2] or (not own and is_document(text)):  # Servers call RTF plain text, too.
             text = without_markup(text, context, source, line, certain=True)
         yield Draft(
             text, f"{note_id}-{number}" if note_id and number > 1 else note_id, patient, None, _meta(document), line
