@@ -2,6 +2,9 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Compiling these at installation, as pip would, takes longer than all the rest, and the server starts without them.
+COMPILED_ON_USE := /(faker|mypy|networkx|pip|playwright|plotly|scipy|sklearn|sympy|tests|torch|torchgen|transformers)/
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test install lint
 
@@ -25,4 +28,5 @@ $(INSTALLED): pyproject.toml requirements.txt
 		{ echo "ClinSynth needs Python 3.11 or later. Name one: make run PYTHON=python3.12" >&2; exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --requirement requirements.txt --editable '.[test]'
+	-$(BIN)/python -m compileall -qq -j 0 -x '$(COMPILED_ON_USE)' .venv/lib apps clinsynth_web
 	touch $@
