@@ -34,7 +34,7 @@ class Doubt(StrEnum):
 _CAPTIONS = {
     Doubt.UNPARSED: "This could not be read whole as a date, and was replaced all the same.",
     Doubt.PUBLIC_DATE: "This may be a public date, or no date at all, so it was moved apart from the patient's shift.",
-    Doubt.ORDINARY_WORD: "The tagger was unsure of this everyday word, which may be no identifier at all.",
+    Doubt.ORDINARY_WORD: "The tagger was unsure of this word, which may be no identifier at all.",
 }
 
 
