@@ -43,9 +43,11 @@ def test_a_damaged_site_key_is_refused_and_not_replaced(tmp_path):
         site_key(tmp_path, "audit")
 
 
-def test_output_that_the_shell_appends_to_a_file_keeps_what_was_there(tmp_path):
+def test_output_to_a_redirected_descriptor_overwrites_nothing_and_is_not_overwritten(tmp_path):
     log = tmp_path / "all.jsonl"
-    log.write_text("earlier\n")
-    with log.open("a") as opened, atomic_file(Path(f"/dev/fd/{opened.fileno()}")) as staged:
-        staged.write_text("later\n")
-    assert log.read_text() == "earlier\nlater\n"
+    with log.open("wb", buffering=0) as opened:
+        opened.write(b"before\n")
+        with atomic_file(Path(f"/dev/fd/{opened.fileno()}")) as staged:
+            staged.write_text("output\n")
+        opened.write(b"after\n")
+    assert log.read_text() == "before\noutput\nafter\n"

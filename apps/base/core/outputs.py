@@ -19,7 +19,10 @@ def atomic_file(target: Path) -> Iterator[Path]:
         staged.touch(mode=0o600)
         yield staged
         if _is_stream(target):
-            with staged.open("rb") as source, target.open("ab") as sink:
+            # A copy of the descriptor shares its position, so nothing that is printed later overwrites this.
+            descriptor = _descriptor(target)
+            sink = target.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb")
+            with sink, staged.open("rb") as source:
                 shutil.copyfileobj(source, sink)
         else:
             staged.replace(target.resolve())
@@ -44,10 +47,15 @@ def atomic_folder(target: Path, *, replaces: str | None = None) -> Iterator[Path
         staged.rename(target)
 
 
+def _descriptor(target: Path) -> int | None:
+    if target.parent == Path("/dev/fd") and target.name.isdecimal():
+        return int(target.name)
+    return {"/dev/stdout": 1, "/dev/stderr": 2}.get(str(target))
+
+
 def _is_stream(target: Path) -> bool:
     """A pipe, a device or an open descriptor: written to and never replaced, even if it leads to an ordinary file."""
-    descriptor = str(target) in ("/dev/stdout", "/dev/stderr") or target.parent == Path("/dev/fd")
-    return descriptor or (target.exists() and not (target.is_file() or target.is_dir()))
+    return _descriptor(target) is not None or (target.exists() and not (target.is_file() or target.is_dir()))
 
 
 @contextmanager
