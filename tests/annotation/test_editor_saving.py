@@ -76,7 +76,10 @@ def test_a_stale_tab_shows_a_conflict_overwrites_nothing_and_brings_no_deleted_s
 def test_a_refused_change_says_why_and_is_kept_until_it_can_be_saved(editor, team):
     batch = editor.work.item.batch
     queue.reassign(actor=team.manager, batch=batch, assignments=queue.movable(batch), to=None)
+    # The first refusal stops further editing, so both tags are made before the server hears of either.
+    editor.page.context.set_offline(True)
     editor.press(*TAG_BOTH)
+    editor.page.context.set_offline(False)
     editor.shows("#trouble", "given it to someone else")
     queue.reassign(actor=team.manager, batch=batch, assignments=queue.movable(batch), to=team.annotator)
     editor.page.get_by_role("button", name="Try again").click()
