@@ -57,9 +57,13 @@ INSTALLED_APPS = [
     "apps.exports",
     "apps.formats",
     "apps.taggers",
+    "apps.budget",
     "apps.annotation",
     "apps.lab",
     "apps.releases",
+    "apps.synthesis",
+    "apps.readers",
+    "apps.attacks",
     "apps.demo",
     "clinsynth_web",
 ]

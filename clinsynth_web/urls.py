@@ -5,7 +5,21 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from clinsynth_web.health import healthz
 
 # Each has `urls.urlpatterns` for its pages, and `api.urlpatterns` for its part of the API.
-APPS = ["accounts", "projects", "jobs", "corpora", "formats", "taggers", "annotation", "lab", "releases"]
+APPS = [
+    "accounts",
+    "projects",
+    "jobs",
+    "corpora",
+    "formats",
+    "taggers",
+    "budget",
+    "annotation",
+    "lab",
+    "releases",
+    "synthesis",
+    "readers",
+    "attacks",
+]
 
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
