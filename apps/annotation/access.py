@@ -11,7 +11,7 @@ from apps.accounts.models import User
 from apps.annotation.models import Assignment, Batch, GoldVersion, Item, Miss, Question
 from apps.annotation.models.work import AssignmentQuerySet
 from apps.corpora.access import blind_to, corpora_for, record_listing
-from apps.corpora.models import Corpus, Note
+from apps.corpora.models import Corpus, Note, Protection
 from apps.projects.access import MANAGERS, OVERSEERS, Access
 from apps.projects.models import Project, Role
 from apps.taggers.models import Tagger
@@ -38,6 +38,11 @@ def batches_for(access: Access) -> QuerySet[Batch]:
 def original_corpora(access: Access) -> QuerySet[Corpus]:
     """Gold is made from notes as they were written: a tagger that learns from surrogates misses real identifiers."""
     return corpora_for(access).filter(origin=Corpus.Origin.IMPORTED)
+
+
+def corpora_to_annotate(access: Access) -> QuerySet[Corpus]:
+    """Originals, and synthetic notes unless they are sealed: gold would carry their words into taggers."""
+    return corpora_for(access).exclude(origin=Corpus.Origin.RELEASED).exclude(protection=Protection.SEALED)
 
 
 def annotators_of(access: Access) -> QuerySet[User]:

@@ -87,7 +87,7 @@ class BatchForm(PracticeForm):
     )
 
     def add_fields(self, access: Access) -> None:
-        corpora = reach.original_corpora(access)
+        corpora = reach.corpora_to_annotate(access)
         names = {name: name for corpus in corpora for name, values in corpus.meta_fields.items() if values}
         self.fields["corpus"] = CorpusField(corpora, empty_label=None)
         self.fields["field"] = forms.ChoiceField(label="Stratify by", choices={"": "Choose", **names}, required=False)

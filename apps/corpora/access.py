@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from apps.audit.actions import Action
-from apps.corpora.models import Corpus, Entry, Layer, Note
+from apps.corpora.models import Corpus, Entry, Layer, Note, Protection
 from apps.projects.access import OVERSEERS, Access
 
 NOTE_READ = Action("note.read", "Read a note")
@@ -46,7 +46,8 @@ def layers_for(access: Access) -> QuerySet[Layer]:
 
 def reference_layers_for(access: Access) -> QuerySet[Layer]:
     """The layers that can stand as the truth, to train on or to score against."""
-    return layers_for(access).filter(origin__in=[Layer.Origin.IMPORTED, Layer.Origin.GOLD], note_count__gt=0)
+    layers = layers_for(access).exclude(corpus__protection=Protection.SEALED)
+    return layers.filter(origin__in=[Layer.Origin.IMPORTED, Layer.Origin.GOLD], note_count__gt=0)
 
 
 def entries_for(access: Access, layer: Layer) -> QuerySet[Entry]:

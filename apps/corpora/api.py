@@ -69,7 +69,10 @@ class NoteView(ProjectAPIView[Note]):
     serializer_class = serializers.NoteSerializer
 
     def corpus(self) -> Corpus:
-        return get_object_or_404(corpora_for(self.access), id=self.kwargs["corpus_id"])
+        corpus = get_object_or_404(corpora_for(self.access), id=self.kwargs["corpus_id"])
+        if corpus.sealed:  # Paging through it would be an export by another name.
+            raise ClinSynthError("These notes are sealed, so the API does not give them. Read them on the site.")
+        return corpus
 
     def described(self, corpus: Corpus, notes: Sequence[Note], layer: Layer | None) -> Any:
         if layer and layer.corpus_id != corpus.id:

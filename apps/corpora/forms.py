@@ -28,11 +28,12 @@ class NameForm(forms.Form):
 
 class CorpusField(forms.ModelChoiceField[Corpus]):
     def label_from_instance(self, obj: Corpus) -> str:
-        return f"{obj.name} ({counted(obj.note_count, 'note')})"
+        return f"{obj.name} ({counted(obj.note_count, 'synthetic note' if obj.is_synthetic else 'note')})"
 
 
 def describe_layer(layer: Layer) -> str:
-    counts = f"{counted(layer.note_count, 'note')}, {counted(layer.span_count, 'span')}"
+    noun = "synthetic note" if layer.corpus.is_synthetic else "note"
+    counts = f"{counted(layer.note_count, noun)}, {counted(layer.span_count, 'span')}"
     return f"{layer.corpus.name}: {layer.name} ({counts})"
 
 

@@ -49,7 +49,7 @@ def staff_records(project: Project) -> list[StaffRecord]:
 
 def coverage(project: Project) -> tuple[int, int]:
     """How many of the patients that have notes the table lists, and how many such patients there are."""
-    own_notes = Note.objects.filter(patient=OuterRef("pk"), source=None)
+    own_notes = Note.objects.filter(patient=OuterRef("pk"), corpus__origin=Corpus.Origin.IMPORTED)
     by_note_id = _rows_of_patients_without_notes().filter(
         patient__project=project, patient__external_id=OuterRef("external_id")
     )
@@ -64,7 +64,7 @@ def count_with_notes(project: Project, ids: Collection[str]) -> int:
     """How many of these ids from a patient table would reach notes."""
     has_notes = Exists(Note.objects.filter(patient=OuterRef("pk")))
     named = project.patients.filter(has_notes, external_id__in=ids).values_list("external_id", flat=True)
-    corpora = list(project.corpora.exclude(origin=Corpus.Origin.RELEASED))
+    corpora = list(project.corpora.filter(origin=Corpus.Origin.IMPORTED))
     unnamed = Note.objects.filter(corpus__in=corpora, external_id__in=ids, patient_ref=None)
     return len({*named, *unnamed.values_list("external_id", flat=True)})
 

@@ -30,7 +30,7 @@ class CorpusSerializer(serializers.ModelSerializer[Corpus]):
     class Meta:
         model = Corpus
         fields = [
-            *("id", "name", "origin", "note_count", "patient_count", "notes_without_patient"),
+            *("id", "name", "origin", "protection", "note_count", "patient_count", "notes_without_patient"),
             *("meta_fields", "layers", "fingerprint", "created_at"),
         ]
 

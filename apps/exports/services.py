@@ -19,6 +19,8 @@ from apps.projects.access import Access
 SENT = Action("export.send", "Downloaded a file")
 REFUSED = Action("export.refuse", "Was refused a download")
 
+SEALED = "This comes from a sealed run, which was never charged to the privacy budget. It cannot be exported."
+
 
 class Content(StrEnum):
     """What a file holds, which is what guards decide by."""

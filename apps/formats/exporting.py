@@ -15,10 +15,10 @@ from django.http import FileResponse
 from apps.base.core.errors import ClinSynthError
 from apps.base.templatetags.figures import counted
 from apps.corpora.access import is_blind, layers_for
-from apps.corpora.core.notes import Note
-from apps.corpora.models import Corpus, Layer
+from apps.corpora.core.notes import SYNTHETIC, Note
+from apps.corpora.models import Corpus, Layer, Protection
 from apps.corpora.reading import read_corpus
-from apps.exports.services import REFUSED, Content, Export, ExportRefused, send
+from apps.exports.services import REFUSED, SEALED, Content, Export, ExportRefused, send
 from apps.formats.core.writing import WRITERS, WriteOptions, write_notes
 from apps.formats.models import Shape
 from apps.projects.access import Access
@@ -32,7 +32,6 @@ _WITHOUT: dict[str, dict[str, Any]] = {
     "metadata": {"meta": {}},
     "spans": {"spans": None},
 }
-_CONTENT = {"imported": Content.ORIGINALS, "released": Content.RELEASE, "synthetic": Content.SYNTHETIC}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +51,18 @@ class Plan:
     @property
     def fields(self) -> dict[str, str]:
         return {column.field: column.name for column in self.columns}
+
+
+def content_of(corpus: Corpus) -> Content:
+    """Synthetic notes with no guarantee may repeat real ones word for word, so they count as originals."""
+    if corpus.origin == Corpus.Origin.RELEASED:
+        return Content.RELEASE
+    return Content.SYNTHETIC if corpus.protection == Protection.PRIVATE else Content.ORIGINALS
+
+
+def mark_of(corpus: Corpus) -> Column | None:
+    """The column that says that notes are synthetic. It cannot be left out or renamed."""
+    return Column(META + SYNTHETIC, SYNTHETIC) if corpus.is_synthetic else None
 
 
 def shape_of(corpus: Corpus) -> Shape | None:
@@ -97,8 +108,10 @@ def as_it_came(access: Access, corpus: Corpus) -> Plan:
 
 def losses(access: Access, plan: Plan) -> list[str]:
     """What the file would lack, found before it is made: from the format's limits, and by trying the first notes."""
-    _check(access, plan)
+    plan = _checked(access, plan)
     writer, corpus = WRITERS[plan.to], plan.corpus
+    if corpus.sealed:
+        raise ExportRefused(SEALED)
     meta = [field.removeprefix(META) for field in plan.fields if field.startswith(META)]
     held = {
         "patients": "the notes' patient ids" if "patient" in plan.fields else None,
@@ -117,21 +130,30 @@ def losses(access: Access, plan: Plan) -> list[str]:
 
 
 def send_corpus(access: Access, plan: Plan) -> FileResponse:
-    _check(access, plan)
+    plan = _checked(access, plan)
     return send(
-        Export(access, _CONTENT[plan.corpus.origin], plan.corpus),
-        name=plan.corpus.name,
+        Export(access, content_of(plan.corpus), plan.corpus),
+        name=_file_name(plan.corpus),
         suffix=WRITERS[plan.to].suffix,
         write=lambda path: write_notes(_notes(plan), plan.to, path, _options(plan)),
     )
 
 
-def _check(access: Access, plan: Plan) -> None:
+def _file_name(corpus: Corpus) -> str:
+    if not corpus.is_synthetic:
+        return corpus.name
+    name = corpus.name if corpus.name.casefold().startswith(SYNTHETIC) else f"{SYNTHETIC} {corpus.name}"
+    return name if content_of(corpus) == Content.SYNTHETIC else f"confidential {name}"
+
+
+def _checked(access: Access, plan: Plan) -> Plan:
     corpus = plan.corpus
+    if (mark := mark_of(corpus)) and mark not in plan.columns:
+        plan = replace(plan, columns=[*(one for one in plan.columns if one.field != mark.field), mark])
     if plan.layer and plan.layer.corpus_id != corpus.id:
         raise ClinSynthError("That layer belongs to another corpus.")
     if plan.layer and (reason := why_no_spans(access, corpus)):
-        REFUSED.record(actor=access.user, project=access.project, target=corpus, content=_CONTENT[corpus.origin])
+        REFUSED.record(actor=access.user, project=access.project, target=corpus, content=content_of(corpus))
         raise ExportRefused(reason)
     known = ["id", "patient", "text", *(META + name for name in corpus.meta_fields)]
     if unknown := [field for field in plan.fields if field not in known]:
@@ -143,6 +165,7 @@ def _check(access: Access, plan: Plan) -> None:
     names = [*plan.fields.values(), *(["spans"] if plan.layer else [])]
     if plan.to in TABLES and (twice := [name for name in names if names.count(name) > 1]):
         raise ClinSynthError(f"Two columns are named {twice[0]}.")
+    return plan
 
 
 def _notes(plan: Plan) -> Iterator[Note]:

@@ -8,7 +8,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.annotation.access import annotators_of, batches_for, original_corpora
+from apps.annotation.access import annotators_of, batches_for, corpora_to_annotate
 from apps.annotation.api.drafts import Number, PersonSerializer
 from apps.annotation.api.reports import MatchesSerializer, SuggestionEffectSerializer
 from apps.annotation.models import Assignment, Batch, Item
@@ -22,7 +22,7 @@ from apps.taggers.access import taggers_for
 
 
 class PlanSerializer(serializers.Serializer[Any]):
-    corpus = ProjectRow(original_corpora)
+    corpus = ProjectRow(corpora_to_annotate)
     size = serializers.IntegerField(min_value=1, max_value=plans.LARGEST_BATCH, help_text="In notes.")
     name = serializers.CharField(max_length=200, required=False, allow_blank=True)
     purpose = serializers.ChoiceField(Batch.Purpose.values, default=plans.Plan.purpose)

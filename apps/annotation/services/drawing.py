@@ -27,6 +27,8 @@ RANKED_AT_LEAST = 2000
 def draw_batch(run: Run, plan: Plan) -> tuple[Batch, list[str]]:
     """A batch as a draft of the job, and what its manager should be told."""
     batch = Batch(job=run.job, project=run.project, corpus=plan.corpus, created_by=run.actor, **plan.settings())
+    if plan.corpus.is_synthetic:  # Its name is all that annotators see of where a note came from.
+        batch.name = f"{batch.name[:180]} (synthetic notes)"
     batch.tagger = plan.tagger if batch.uses_tagger else None
     batch.double_share = 0 if batch.is_practice else plan.double_share
     engine = load_tagger(run.project, plan.tagger) if batch.uses_tagger else None

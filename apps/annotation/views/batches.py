@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from apps.annotation.access import REVIEWERS, batches_for, original_corpora
+from apps.annotation.access import REVIEWERS, batches_for, corpora_to_annotate
 from apps.annotation.forms import BatchForm, PracticeForm, ReassignForm
 from apps.annotation.models import Item
 from apps.annotation.reports.progress import items_with_work, progress_of
@@ -46,7 +46,7 @@ def _draw(request: HttpRequest, access: Access, form: PracticeForm, page: str, r
 @project_view(get=MANAGERS, post=MANAGERS)
 def new_batch(request: HttpRequest, access: Access) -> HttpResponse:
     form = BatchForm(access, posted(request), initial=request.GET.dict())
-    return _draw(request, access, form, "annotation/new_batch.html", original_corpora(access).exists())
+    return _draw(request, access, form, "annotation/new_batch.html", corpora_to_annotate(access).exists())
 
 
 @project_view(get=MANAGERS, post=MANAGERS)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+SYNTHETIC = "synthetic"  # The field of `meta` that is true on a generated note, and the start of its id.
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Span:

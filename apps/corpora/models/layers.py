@@ -47,6 +47,7 @@ class Layer(Record, Drafted):
             "tagger overlooked.": self.suggested_count,
             f"{self.uncertain_count:,} {of} were picked because a tagger was unsure of them, so they are not "
             "typical.": self.uncertain_count,
+            "Its notes are synthetic, so they say little about real ones.": self.corpus.is_synthetic,
         }
         return [sentence for sentence, count in found.items() if count]
 

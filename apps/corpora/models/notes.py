@@ -24,6 +24,14 @@ class Patient(models.Model):
         return f"patient {self.uid}"
 
 
+class Protection(models.TextChoices):
+    """What stands between a generator's output and the patients that it learnt from."""
+
+    PRIVATE = "private", "Private"  # Differential privacy for each patient, charged to the budget.
+    UNPROTECTED = "unprotected", "Not private"  # Guarded like original notes.
+    SEALED = "sealed", "Sealed"  # For evaluation only: uncharged, so it never leaves.
+
+
 class Corpus(Record, Drafted):
     class Origin(models.TextChoices):
         IMPORTED = "imported"
@@ -33,6 +41,12 @@ class Corpus(Record, Drafted):
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="corpora")
     name = models.CharField(max_length=200)
     origin = models.CharField(max_length=16, choices=Origin.choices, default=Origin.IMPORTED)
+    protection = models.CharField(
+        max_length=16,
+        choices=Protection.choices,
+        blank=True,
+        help_text="For synthetic notes: what protects the patients that their generator learnt from.",
+    )
     created_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
 
     # Derived from the notes by `summaries.summarise_corpus`.
@@ -50,6 +64,14 @@ class Corpus(Record, Drafted):
 
     def get_absolute_url(self) -> str:
         return reverse("corpora:corpus", args=[self.project_id, self.id])
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.origin == self.Origin.SYNTHETIC
+
+    @property
+    def sealed(self) -> bool:
+        return self.protection == Protection.SEALED
 
     @property
     def note_order(self) -> str:

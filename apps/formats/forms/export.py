@@ -66,7 +66,8 @@ class ExportForm(forms.Form):
     def rows(self) -> list[ColumnRow]:
         rows = []
         for number, column in enumerate(self._default.columns):
-            is_needed = column.field == "text" or (column.field == "id" and not self.is_table)
+            is_mark = column == exporting.mark_of(self._default.corpus)
+            is_needed = is_mark or column.field == "text" or (column.field == "id" and not self.is_table)
             title = _TITLES.get(column.field) or column.field.removeprefix(META)
             name = self.data.get(f"name-{number}", "")
             is_kept = is_needed or f"keep-{number}" in self.data

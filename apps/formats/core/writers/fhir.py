@@ -7,7 +7,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from apps.corpora.core.notes import Note
+from apps.corpora.core.notes import SYNTHETIC, Note
 from apps.formats.core.decoding import BOM
 from apps.formats.core.readers.fhir import META_URL, NOTE_SYSTEM, PATIENT_SYSTEM
 from apps.formats.core.report import Tally
@@ -15,6 +15,7 @@ from apps.formats.core.writers.jsonl import dumps
 from apps.formats.core.writers.protocol import WriteOptions
 
 _ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
+_TEST_DATA = {"system": "http://terminology.hl7.org/CodeSystem/v3-ActReason", "code": "HTEST"}
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
 
@@ -32,6 +33,8 @@ def write(notes: Iterable[Note], path: Path, options: WriteOptions, dropped: Tal
 
 def _resource(note: Note) -> dict[str, Any]:
     resource: dict[str, Any] = {"resourceType": "DocumentReference", "id": note.id, "status": "current"}
+    if note.meta.get(SYNTHETIC) is True:
+        resource["meta"] = {"security": [_TEST_DATA]}
     if not _ID.fullmatch(note.id):
         resource["id"] = blake2b(note.id.encode(), digest_size=16).hexdigest()
         resource["identifier"] = [{"system": NOTE_SYSTEM, "value": note.id}]
