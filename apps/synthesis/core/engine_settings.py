@@ -1,0 +1,94 @@
+"""Each engine's settings. No default was tuned on the split that the benchmark reports."""
+
+from dataclasses import replace
+
+from apps.taggers.core.settings import Setting
+
+TUNED_MODEL = "distilbert/distilgpt2"
+WRITING_MODEL = "HuggingFaceTB/SmolLM2-135M"
+
+
+def _whole(name: str, title: str, help: str, default: int, minimum: int, maximum: int) -> Setting:
+    return Setting(name, title, help, int, default, minimum=minimum, maximum=maximum)
+
+
+def _real(name: str, title: str, help: str, default: float, minimum: float, maximum: float) -> Setting:
+    return Setting(name, title, help, float, default, minimum=minimum, maximum=maximum)
+
+
+_BASE_MODEL = Setting(
+    "base_model",
+    "Base model",
+    "A Hugging Face causal model of the GPT-2, Llama or Mistral family: its name, or a folder that holds it.",
+    str,
+    TUNED_MODEL,
+    names_model=True,
+)
+
+TERMS = (
+    Setting(
+        "vocabulary",
+        "Vocabulary",
+        "public takes terms from a public word list. private finds them in the notes by private set union, "
+        "so it can learn local abbreviations that enough patients share.",
+        str,
+        "public",
+        choices=("public", "private"),
+    ),
+    _whole("patient_terms", "Terms from a patient", "The most terms that one patient contributes.", 40, 1, 1000),
+)
+TERMS_SAMPLING = (_whole("note_terms", "Terms in a note", "How many terms are drawn for each note.", 30, 1, 1000),)
+
+_TUNING = (
+    _real("epochs", "Epochs", "How often a patient is drawn, on average.", 3, 0.01, 1000),
+    _whole(
+        "batch_patients",
+        "Patients in a step",
+        "How many patients a step draws, on average. 0 chooses: many with privacy, and few without.",
+        0,
+        0,
+        1_000_000,
+    ),
+    _whole("patient_chunks", "Chunks from a patient", "The most chunks that a step takes from a patient.", 1, 1, 64),
+    _whole("chunk_tokens", "Chunk length", "In tokens. Notes are cut into chunks of this length.", 96, 8, 4096),
+    _real("learning_rate", "Learning rate", "The largest step.", 0.004, 1e-7, 1),
+    _real("clip_norm", "Clip norm", "The longest that one patient's gradient may be.", 0.1, 1e-6, 1000),
+    _whole("rank", "LoRA rank", "Larger adapters can learn more, and take more noise.", 8, 1, 256),
+    _whole("layers", "Tuned layers", "How many of the top layers get adapters. 0 tunes all, more slowly.", 3, 0, 200),
+    _real("public_epochs", "Public epochs", "How many times to go through any public notes first.", 1, 0, 100),
+)
+_UNIT = Setting(
+    "unit",
+    "Unit of privacy",
+    "note exists only to show that it fails: it does not protect a patient with several notes, and is never private.",
+    str,
+    "patient",
+    choices=("patient", "note"),
+)
+
+FINETUNE = (_BASE_MODEL, *_TUNING, _UNIT)
+FINETUNE_SAMPLING = (
+    _whole("note_tokens", "Note length", "The most tokens in a note.", 128, 4, 8192),
+    _whole("top_k", "Top k", "Draw each token from this many of the likeliest. 0 sets no such limit.", 40, 0, 100_000),
+    _real("top_p", "Top p", "Draw from the likeliest tokens that make up this share. 1 takes all.", 1, 0.01, 1),
+    _real("temperature", "Temperature", "Less gives safer and more repetitive text.", 1, 0.05, 5),
+)
+
+STEERED = (
+    replace(_BASE_MODEL, default=WRITING_MODEL),
+    *TERMS,
+    _real(
+        "tuning_share",
+        "Share for tuning",
+        "The share of the budget for tuning the model on the notes. With 0 the model is used as it is.",
+        0,
+        0,
+        0.8,
+    ),
+    *_TUNING,
+)
+STEERED_SAMPLING = (
+    _whole("note_terms", "Terms in a note", "How many terms the model is asked to use in each note.", 10, 1, 50),
+    _real("steering", "Steering", "How hard the model is pushed to use the terms. More reads less well.", 5, 0, 20),
+    *FINETUNE_SAMPLING,
+)

@@ -1,0 +1,92 @@
+"""A generator as a folder: a versioned manifest and its parts. Loading one runs no code."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from apps.base.core.errors import InputError
+from apps.base.core.outputs import atomic_folder
+from apps.synthesis.core.engines import ENGINES
+from apps.synthesis.core.generator import Generator
+from apps.synthesis.core.parts import SUFFIX, Part, write_durably
+from apps.synthesis.core.plans import Plan
+from apps.synthesis.core.statement import Statement
+
+MANIFEST = "clinsynth-generator.json"
+FORMAT_VERSION = 1
+
+
+class _RehearsedError(Exception):
+    pass
+
+
+def check_destination(folder: Path) -> None:
+    """Raise now what `save` would raise once the budget is spent."""
+    try:
+        with atomic_folder(folder, replaces=MANIFEST):
+            raise _RehearsedError
+    except _RehearsedError:
+        pass
+
+
+def save(folder: Path, plan: Plan, statement: Statement, parts: Mapping[str, Part]) -> None:
+    with atomic_folder(folder, replaces=MANIFEST) as staged:
+        for name, part in parts.items():
+            part.write(staged / f"{name}{SUFFIX}")
+        manifest = {
+            "version": FORMAT_VERSION,
+            "engine_version": ENGINES[plan.engine].module.VERSION,
+            "plan": plan.as_dict(),
+            "statement": statement.as_dict(),
+            "parts": {name: _checksum((staged / f"{name}{SUFFIX}").read_bytes()) for name in parts},
+        }
+        manifest["checksum"] = _manifest_checksum(manifest)
+        write_durably(staged / MANIFEST, (json.dumps(manifest, indent=1, ensure_ascii=False) + "\n").encode())
+
+
+def load(folder: Path) -> Generator:
+    """Quick, and free of torch: a language model is loaded when it is first used."""
+    manifest = _read_manifest(folder)
+    try:
+        engine = ENGINES.get(manifest["plan"]["engine"])
+        if engine is None or manifest["engine_version"] > engine.module.VERSION:
+            raise InputError("was made by an engine from a newer release of ClinSynth; upgrade", folder)
+        parts = {name: _read_part(folder, name, checksum) for name, checksum in manifest["parts"].items()}
+        return Generator(Plan.from_dict(manifest["plan"]), Statement.from_dict(manifest["statement"]), parts)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError("holds a generator that this release of ClinSynth cannot read", folder) from error
+
+
+def _read_part(folder: Path, name: str, checksum: str) -> Part:
+    path = folder / f"{name}{SUFFIX}"
+    if not name.isidentifier() or not path.is_file() or _checksum(path.read_bytes()) != checksum:
+        raise InputError("is missing or damaged; copy the whole generator again", path)
+    return Part.read(path)
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(f"is not a generator: a generator is a folder that holds {MANIFEST}", folder)
+    damaged = InputError("is damaged or was edited; copy the whole generator again", path)
+    try:
+        manifest = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise damaged from error
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("version"), int):
+        raise damaged
+    if manifest["version"] > FORMAT_VERSION:
+        raise InputError(f"was saved by a newer release of ClinSynth (format {manifest['version']}); upgrade", folder)
+    if manifest.pop("checksum", None) != _manifest_checksum(manifest):
+        raise damaged
+    return manifest
+
+
+def _manifest_checksum(manifest: Mapping[str, Any]) -> str:
+    return _checksum(json.dumps(manifest, sort_keys=True).encode())
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

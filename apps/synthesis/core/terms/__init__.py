@@ -1,0 +1,1 @@
+"""Private histograms of terms, which the `terms` and `steered` engines share."""
