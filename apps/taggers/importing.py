@@ -29,7 +29,7 @@ def import_draft(run: Run, *, name: str) -> Tagger:
     folder = model_folder(run)
     unpack(upload_of(run.job), folder, Limits())
     try:
-        # In a child process, since damaged weights may crash the library that reads them.
+        # In a child process, since a damaged or huge model may crash the library that reads it.
         (found,) = run_tasks([partial(_inspect, folder)], "Checking the model", run.progress)
     except ClinSynthError as error:
         message = _UNUSABLE if str(error) == WORKER_DIED else str(error).replace(f"{folder}/", "")

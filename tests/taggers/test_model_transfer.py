@@ -1,4 +1,3 @@
-import faulthandler
 import hashlib
 import io
 import json
@@ -82,16 +81,13 @@ FAULTS = {
     "outside its folder": lambda files: zipped(files | {"../escaped": b""}),
     "not a plain name": lambda files: zipped(resealed(files, files={"../upload.zip": ""})),
     "newer release": lambda files: zipped(resealed(files, version=99)),
-    "does not run|cannot read|damaged": lambda files: zipped(resealed(files | {WEIGHTS: files[WEIGHTS][:200]})),
+    "weights.crfsuite: is damaged": lambda files: zipped(resealed(files | {WEIGHTS: files[WEIGHTS][:200]})),
     "unpacks past the limit": lambda files: zipped(files | {WEIGHTS: bytes(40 * 2**20)}),
 }
 
 
 def test_a_bad_upload_is_refused_with_its_cause_and_leaves_nothing(team, files, site, monkeypatch):
     monkeypatch.setenv("CLINSYNTH_MAX_UNPACKED_MB", "30")
-    # Weights that are cut short crash the child process that tries them, which need not print its stack.
-    load = store.load
-    monkeypatch.setattr(store, "load", lambda folder: (faulthandler.disable(), load(folder))[1])
     for reasons, spoil in FAULTS.items():
         job = upload(team, spoil(files))
         assert job["state"] == "failed"

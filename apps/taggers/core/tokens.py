@@ -8,15 +8,18 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
-_TOKEN = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*|\d+|\S")
+_LETTERS = r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*"
+# Most words are plainly in one case, and need no second look. The group holds the others.
+_PLAIN_WORD = r"(?:[a-zà-öø-ÿ]++|[A-ZÀ-ÖØ-Þ](?:[a-zà-öø-ÿ]++|[A-ZÀ-ÖØ-Þ]*+))(?![^\W\d_]|[\u0300-\u036f])"
+_TOKEN = re.compile(rf"(?=\S)(?:{_PLAIN_WORD}|({_LETTERS})|\d+|\S)")
 
 
 def tokenize(text: str) -> list[tuple[int, int]]:
     """The offsets of each run of letters, run of digits, and other visible character."""
     tokens: list[tuple[int, int]] = []
     for match in _TOKEN.finditer(text):
-        word = match[0]
-        if len(word) == 1 or word[1:].islower() or word.isupper() or word.isdigit():
+        word = match[1]
+        if word is None or len(word) == 1 or word[1:].islower() or word.isupper() or word.isdigit():
             tokens.append(match.span())
         else:
             start = match.start()

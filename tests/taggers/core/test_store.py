@@ -6,6 +6,7 @@ import pytest
 
 from apps.base.core.errors import InputError
 from apps.taggers.core import store, wordlists
+from apps.taggers.core.crf.features_v1 import Features
 from apps.taggers.core.crf.sequences import passages
 from apps.taggers.core.pipeline import tag_patient
 from tests.taggers.core.samples import invented_notes
@@ -35,7 +36,8 @@ def test_a_model_of_version_1_keeps_its_features_and_its_output_for_ever():
     """If this fails, users' stored models have changed. Add a new version of the features, and leave these files."""
     tagger, expected = store.load(STORED / "crf-1"), json.loads((STORED / "crf-1.json").read_bytes())
     text = expected["text"]
-    assert [" ".join(row) for row in tagger._features.of(text, next(passages(text)))] == expected["features"]
+    rows = Features(tagger._lexicon).of(text, next(passages(text)))
+    assert [" ".join(row) for row in rows] == expected["features"]
     assert [span.as_dict() for span in tagger.find(text).spans] == expected["spans"]
 
 

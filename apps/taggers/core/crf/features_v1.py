@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from apps.taggers.core.crf.lexicon import Lexicon
 from apps.taggers.core.tokens import fold
@@ -27,8 +27,20 @@ _PATTERNS = {
     "phone": r"(?<!\d)(?:\(\d{3}\) ?\d{3}[-. ]\d{4}|\d{3}[-. ]\d{3}[-. ]\d{4}|[6-9](?:[-. ]?\d){8})(?!\d)",
 }
 _COMPILED = {name: re.compile(pattern) for name, pattern in _PATTERNS.items()}
-_CLAUSE_ENDS = frozenset(".,;:()")
-_LONGEST_WORD, _LONGEST_PLACE, _FIELD_REACH = 30, 8, 25
+CLAUSE_ENDS = frozenset(".,;:()")
+BRANDS = ("®", "tm")
+FIELD_REACH, BRAND_REACH = 25, 12
+_LONGEST_WORD, _LONGEST_PLACE = 30, 8
+# The patterns that need a digit are sought only near one. None of them starts, ends or looks further from its digits.
+_NEEDS_DIGIT, _DIGIT_REACH = ("date", "year", "phone"), 24
+_DIGITS_TOGETHER = re.compile(rf"\d(?:\D{{0,{2 * _DIGIT_REACH}}}+\d)*+")
+
+
+class Shaped(Protocol):
+    @property
+    def folded(self) -> str: ...
+    @property
+    def shape(self) -> str: ...
 
 
 class _Word(NamedTuple):
@@ -55,66 +67,83 @@ class Features:
     def of(self, text: str, tokens: Tokens) -> list[list[str]]:
         """The features of each token of a passage."""
         words = [self._word(text[start:end]) for start, end in tokens]
-        gaps = _gaps(text, tokens)
+        gaps = gaps_of(text, tokens)
         rows = _neighbourhoods(words, gaps)
         layout = _clauses(words, gaps), _fields(words, gaps), _chunks(words, gaps)
-        for source in (*layout, _patterns(text, tokens), self._places(words)):
+        for source in (*layout, patterns(text, tokens), places(words, self._lexicon)):
             for at, feature in source:
                 rows[at].append(feature)
         return rows
 
     def _describe(self, typed: str) -> _Word:
-        # crfsuite takes C strings in UTF-8, which can hold neither a NUL nor half a surrogate pair.
-        folded = fold(typed)[:_LONGEST_WORD] if typed.isprintable() else "<control>"
-        shape = _shape(typed) if typed.isprintable() else "<control>"
-        classes = self._lexicon.words.get(folded, "unknown").split() if typed[0].isalpha() else []
-        own = ["bias", f"w={folded}", f"s={shape}", *(f"l={name}|{shape}" for name in classes)]
-        if typed[0].isalpha() and len(folded) > 3:
-            own += [f"p3={folded[:3]}", f"x2={folded[-2:]}", f"x3={folded[-3:]}"]
-            own += [f"p5={folded[:5]}", f"x4={folded[-4:]}"] if len(folded) > 5 else []
-        elif typed[0].isdigit() and len(folded) > 3:
-            own.append(f"p2={folded[:2]}|{shape}")
-        telling = [name for name in classes if not name.startswith("zipf")]
-        near = [f"w={folded}", f"s={shape}", *(f"l={name}|{shape}" for name in telling)]
+        folded, shape, classes = identify(typed, self._lexicon)
+        own, near = ([f"w={folded}", *features] for features in class_features(shape, classes))
         return _Word(
             folded,
             shape,
-            _sort(folded, shape, classes),
-            tuple(own),
+            sort_of(shape, classes) or folded,
+            ("bias", *own, *spellings(typed, folded, shape)),
             tuple(f"-1{feature}" for feature in near),
             tuple(f"+1{feature}" for feature in near),
             tuple(f"-2{feature}" for feature in near[:2]),
             tuple(f"+2{feature}" for feature in near[:2]),
         )
 
-    def _places(self, words: list[_Word]) -> Iterator[tuple[int, str]]:
-        """The longest name of a place that starts at each capital."""
-        places, reached = self._lexicon.places, 0
-        for at, word in enumerate(words):
-            if at < reached or word.shape[0] != "X" or word.folded not in places:
-                continue
-            name, kind = "", ""
-            for stop in range(at, min(at + _LONGEST_PLACE, len(words))):
-                name = f"{name} {words[stop].folded}" if name else words[stop].folded
-                if name not in places:
-                    break
-                if places[name]:
-                    kind, reached = places[name], stop + 1
-            if kind:
-                yield at, f"place={kind}|{'whole' if reached == at + 1 else 'first'}"
-                yield from ((inside, f"place={kind}|inside") for inside in range(at + 1, reached))
-                if reached < len(words):
-                    yield reached, "after-place"
+
+def identify(typed: str, lexicon: Lexicon) -> tuple[str, str, str]:
+    """A token's folded text, its shape, and its classes in the lexicon."""
+    # crfsuite takes C strings in UTF-8, which can hold neither a NUL nor half a surrogate pair.
+    folded, shape = (fold(typed)[:_LONGEST_WORD], _shape(typed)) if typed.isprintable() else ("<control>", "<control>")
+    return folded, shape, lexicon.words.get(folded, "unknown") if typed[0].isalpha() else ""
 
 
-def _sort(folded: str, shape: str, classes: list[str]) -> str:
-    """Between the word and its shape: "tres hermanos" and "2 hijas" are both a number and a relative."""
-    if shape in ("d1", "d2") or "number-words" in classes:
+def class_features(shape: str, classes: str) -> tuple[list[str], list[str]]:
+    """As the token has them, and as its neighbours see them."""
+    own = [f"s={shape}", *(f"l={name}|{shape}" for name in classes.split())]
+    return own, [feature for feature in own if not feature.startswith("l=zipf")]
+
+
+def spellings(typed: str, folded: str, shape: str) -> list[str]:
+    if len(folded) <= 3:
+        return []
+    if not typed[0].isalpha():
+        return [f"p2={folded[:2]}|{shape}"] if typed[0].isdigit() else []
+    short = [f"p3={folded[:3]}", f"x2={folded[-2:]}", f"x3={folded[-3:]}"]
+    return [*short, f"p5={folded[:5]}", f"x4={folded[-4:]}"] if len(folded) > 5 else short
+
+
+def places(words: Sequence[Shaped], lexicon: Lexicon) -> Iterator[tuple[int, str]]:
+    """The longest name of a place that starts at each capital."""
+    known, reached = lexicon.places, 0
+    for at, word in enumerate(words):
+        if at < reached or word.shape[0] != "X" or word.folded not in known:
+            continue
+        name, kind = "", ""
+        for stop in range(at, min(at + _LONGEST_PLACE, len(words))):
+            name = f"{name} {words[stop].folded}" if name else words[stop].folded
+            if name not in known:
+                break
+            if known[name]:
+                kind, reached = known[name], stop + 1
+        if kind:
+            yield at, f"place={kind}|{'whole' if reached == at + 1 else 'first'}"
+            yield from ((inside, f"place={kind}|inside") for inside in range(at + 1, reached))
+            if reached < len(words):
+                yield reached, "after-place"
+
+
+def sort_of(shape: str, classes: str) -> str | None:
+    """Between the word and its shape: "tres hermanos" and "2 hijas" are both a number and a relative.
+
+    None for a very common word, which is a sort of its own.
+    """
+    names = classes.split()
+    if shape in ("d1", "d2") or "number-words" in names:
         return "<number>"
     for name in ("relatives", "months", "street-words", "organisation-words"):
-        if name in classes:
+        if name in names:
             return f"<{name}>"
-    return folded if shape == "x" and ("zipf6" in classes or "zipf5" in classes) else shape
+    return None if shape == "x" and ("zipf6" in names or "zipf5" in names) else shape
 
 
 def _shape(typed: str) -> str:
@@ -127,7 +156,7 @@ def _shape(typed: str) -> str:
     return "Xx" if typed[0].isupper() else "x"
 
 
-def _gaps(text: str, tokens: Tokens) -> list[str]:
+def gaps_of(text: str, tokens: Tokens) -> list[str]:
     """What comes before each token, and after the last: 0 for nothing, s for a space, w for more, n for a line end."""
     gaps: list[str] = []
     previous = 0
@@ -174,52 +203,60 @@ def _neighbourhoods(words: list[_Word], gaps: list[str]) -> list[list[str]]:
 def _clauses(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
     """Where a token stands: the words that began its line, its clause and its run of capitals, and any bracket."""
     line = clause = run = ""
-    bracket = brand = -_FIELD_REACH
+    bracket = brand = -FIELD_REACH
     for at, word in enumerate(words):
         if gaps[at] == "n":
-            line, clause, run, bracket = word.folded, "", "", -_FIELD_REACH
+            line, clause, run, bracket = word.folded, "", "", -FIELD_REACH
         clause = clause or word.folded
         yield at, f"line={line}"
         if word.shape != "x":
             yield at, f"clause={clause}|{word.shape}"
-            if at - brand < 12:
+            if at - brand < BRAND_REACH:
                 yield at, f"after-brand|{word.shape}"
-        if word.folded in ("®", "tm"):
+        if word.folded in BRANDS:
             brand = at
-        if at - bracket < _FIELD_REACH:
+        if at - bracket < FIELD_REACH:
             yield at, f"bracketed|{word.shape}|{words[at - 1].shape}"
-        if _stands_out(word):
+        if stands_out(word.shape):
             run = run or word.folded
             yield at, f"run={run}"
-        elif word.shape[0] == "d" or word.shape in _CLAUSE_ENDS or len(word.folded) > 3:
+        elif word.shape[0] == "d" or word.shape in CLAUSE_ENDS or len(word.folded) > 3:
             run = ""
-        if word.shape in _CLAUSE_ENDS:
-            clause, bracket = "", {"(": at, ")": -_FIELD_REACH}.get(word.shape, bracket)
+        if word.shape in CLAUSE_ENDS:
+            clause, bracket = "", {"(": at, ")": -FIELD_REACH}.get(word.shape, bracket)
 
 
 def _fields(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
     """The field that a token stands in, and the other fields of the note in which the same word stands."""
     field, colon = "", 0
-    fields_of: dict[str, dict[str, None]] = {}
-    own_fields: list[tuple[int, str]] = []
+    own_fields = []
     for at, word in enumerate(words):
         if gaps[at] == "n":
             field = ""
-        if field and at - colon < _FIELD_REACH:
+        if field and at - colon < FIELD_REACH:
             yield at, f"field={field}"
             yield at, f"field={field}|{min(at - colon, 4)}|{word.shape}"
-        if _stands_out(word):
-            own_fields.append((at, field))
-            if field and at - colon < 8 and len(seen := fields_of.setdefault(word.folded, {})) < 3:
-                seen[field] = None
+        if stands_out(word.shape):
+            own_fields.append((at, field, at - colon))
         if word.shape == ":" and at and words[at - 1].shape[0] != "d":
             field, colon = _field_name(words, at), at
-    for at, own in own_fields:
-        yield from ((at, f"also-in={other}") for other in fields_of.get(words[at].folded, ()) if other != own)
+    yield from repeats_of_fields(words, own_fields)
 
 
-def _stands_out(word: _Word) -> bool:
-    return word.shape[0] == "X" or word.shape in ("d5", "d6", "d7", "d8", "d9")
+def repeats_of_fields(words: Sequence[Shaped], own_fields: Sequence[tuple[int, str, int]]) -> Iterator[tuple[int, str]]:
+    """`own_fields` has each token that stands out, with its field and its distance from the field's colon."""
+    fields_of: dict[str, dict[str, None]] = {}
+    for at, field, distance in own_fields:
+        if field and distance < 8 and len(seen := fields_of.setdefault(words[at].folded, {})) < 3:
+            seen[field] = None
+    for at, own, _ in own_fields:
+        for other in fields_of.get(words[at].folded, ()):
+            if other != own:
+                yield at, f"also-in={other}"
+
+
+def stands_out(shape: str) -> bool:
+    return shape[0] == "X" or shape in ("d5", "d6", "d7", "d8", "d9")
 
 
 def _field_name(words: list[_Word], colon: int) -> str:
@@ -227,21 +264,34 @@ def _field_name(words: list[_Word], colon: int) -> str:
 
 
 def _chunks(words: list[_Word], gaps: list[str]) -> Iterator[tuple[int, str]]:
-    """The shape of each stretch between spaces that holds a digit: d2/d2/d4."""
     first = 0
     for stop in range(1, len(words) + 1):
         if gaps[stop] != "0":
             if stop - first > 1:
-                shapes = [word.shape for word in words[first : min(stop, first + 9)]]
-                if any(shape[0] == "d" for shape in shapes):
-                    chunk = "".join(shape for shape, _ in groupby(shapes)).strip(".,;:()")
-                    yield from ((at, f"chunk={chunk}") for at in range(first, stop))
+                yield from chunk(words, first, stop)
             first = stop
 
 
-def _patterns(text: str, tokens: Tokens) -> Iterator[tuple[int, str]]:
+def chunk(words: Sequence[Shaped], first: int, stop: int) -> list[tuple[int, str]]:
+    """The shape of a stretch between spaces, if it holds a digit: d2/d2/d4."""
+    shapes = [word.shape for word in words[first : min(stop, first + 9)]]
+    if not any(shape[0] == "d" for shape in shapes):
+        return []
+    feature = "chunk=" + "".join([shape for shape, _ in groupby(shapes)]).strip(".,;:()")
+    return [(at, feature) for at in range(first, stop)]
+
+
+def patterns(text: str, tokens: Tokens) -> Iterator[tuple[int, str]]:
+    start, end = tokens[0][0], tokens[-1][1]
+    near_digits = [
+        (max(digits.start() - _DIGIT_REACH, start), min(digits.end() + _DIGIT_REACH, end))
+        for digits in _DIGITS_TOGETHER.finditer(text, start, end)
+    ]
     for name, pattern in _COMPILED.items():
-        for match in pattern.finditer(text, tokens[0][0], tokens[-1][1]):
+        if name == "email" and text.find("@", start, end) < 0:
+            continue
+        stretches = near_digits if name in _NEEDS_DIGIT else [(start, end)]
+        for match in (match for stretch in stretches for match in pattern.finditer(text, *stretch)):
             first, stop = bisect_left(tokens, (match.start(), 0)), bisect_left(tokens, (match.end(), 0))
             yield from ((at, f"{name}|{'first' if at == first else 'inside'}") for at in range(first, stop))
             if stop < len(tokens):
