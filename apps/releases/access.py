@@ -21,7 +21,7 @@ def releases_for(access: Access) -> QuerySet[Release]:
 
 
 def sources_for(access: Access) -> QuerySet[Corpus]:
-    return corpora_for(access).exclude(origin=Corpus.Origin.RELEASED)
+    return corpora_for(access).filter(origin=Corpus.Origin.IMPORTED)
 
 
 def stopped_for(access: Access) -> QuerySet[Plan]:
