@@ -28,7 +28,7 @@ def measure(data: Path) -> list[Row]:
     return [
         _row("`asq-phi`, all queries: leaks and over-scrub", " and ".join(figures.values())),
         *(_patient_names(tag, data / "aci-bench", split) for split in ("train", "valid")),
-        *_mtsamples(tag, list(read_notes(data / "mtsamples/test.jsonl"))),
+        *_mtsamples(tag, [note for file in sorted(data.glob("mtsamples/*.jsonl")) for note in read_notes(file)]),
         _scaling(tag),
     ]
 
@@ -54,29 +54,33 @@ def _row(measure: str, result: str) -> Row:
 
 
 def _mtsamples(tag: Tag, notes: Sequence[Note]) -> list[Row]:
-    """An eponym is a surname that some note puts before a medical noun. Its untitled mentions count, even of people."""
+    """An eponym is a surname before a medical noun. In that note its other untitled mentions are eponyms too. In other
+    notes it may well name a person or a place, so the count over all notes is a lower bound.
+    """
     spans = [tag(note) for note in notes]
     tagged = sum(len(words_under(note.text, own)) for note, own in zip(notes, spans, strict=True))
     words = sum(len(WORD.findall(note.text)) for note in notes)
-    named = {name for note in notes for name in _BEFORE_MEDICAL_NOUN.findall(note.text)}
-    surnames = wordlists.surnames("en")
-    eponyms = sorted(
-        name for name in named if name.lower() in surnames and wordlists.zipfs("en").get(name.lower(), 0) < 4.7
-    )
-    mention = re.compile(rf"(?<!Dr\. )(?<!Mr\. )(?<!Ms\. )(?<!Mrs\. )\b(?:{'|'.join(eponyms)})\b")
-    kept, kept_before_noun = [], []
-    for note, own in zip(notes, spans, strict=True):
-        mask = covered(note.text, own)
-        kept += [not mask[match.start()] for match in mention.finditer(note.text)]
-        kept_before_noun += [not mask[m.start()] for m in _BEFORE_MEDICAL_NOUN.finditer(note.text) if m[1] in eponyms]
+    by_note = [set(filter(_is_surname, _BEFORE_MEDICAL_NOUN.findall(note.text))) for note in notes]
+    eponyms = set().union(*by_note)
+    mention = re.compile(rf"(?<!Dr\. )(?<!Mr\. )(?<!Ms\. )(?<!Mrs\. )\b(?:{'|'.join(sorted(eponyms))})\b")
+    anywhere, as_eponym = [], []
+    for note, own, used in zip(notes, spans, by_note, strict=True):
+        mask, mentions = covered(note.text, own), list(mention.finditer(note.text))
+        anywhere += [not mask[match.start()] for match in mentions]
+        as_eponym += [not mask[match.start()] for match in mentions if match[0] in used]
     return [
-        _row("`mtsamples` test: words tagged", f"{tagged / words:.2%}"),
-        _row(
-            f"`mtsamples` test: untitled mentions of {len(eponyms)} eponyms that are kept",
-            f"{sum(kept) / len(kept):.1%} of {len(kept)}; {sum(kept_before_noun)} of the {len(kept_before_noun)} "
-            "before a medical noun",
-        ),
+        _row("`mtsamples`: words tagged", f"{tagged / words:.2%}"),
+        _row(f"`mtsamples`: mentions of {len(eponyms)} eponyms that are kept", _share(as_eponym)),
+        _row("The same, counting those surnames in every note", _share(anywhere)),
     ]
+
+
+def _is_surname(name: str) -> bool:
+    return name.lower() in wordlists.surnames("en") and wordlists.zipfs("en").get(name.lower(), 0) < 4.7
+
+
+def _share(kept: Sequence[bool]) -> str:
+    return f"{sum(kept) / len(kept):.1%} ({sum(kept)} of {len(kept)})"
 
 
 def _patient_names(tag: Tag, folder: Path, split: str) -> Row:

@@ -29,17 +29,26 @@ _AFTER = re.compile(
 _AFTER_DIRECTLY = re.compile(
     rf"(?:[-–][^\W\d_]{{2,20}}){{0,2}} (?i:{_CERTAIN})s?\b|(?i:['’]?s wort|(?: york)? heart association)"
 )
+_NAMED = re.compile(rf"([A-Z][a-z]{{2,24}}+) (?:{_CERTAIN})s?\b")
 _BEFORE = re.compile(
     r"(?i)\b(?:(?:circle|loop|pouch|sphincter|ligament|ampulla|tetralogy|foramen|angle|space|canal|islets|triangle"
     r"|vein|knot) of"
     r"|(?:enfermedad|s[ií]ndrome|signo|maniobra|test|prueba|escala|[ií]ndice|t[eé]cnica|linfoma|sarcoma|tumor|quiste"
     r"|criterios|clasificaci[oó]n|c[eé]lulas|fractura) de|(?:sonda|cat[eé]ter)(?: de| tipo)?) $"
 )
+DEVICE_AFTER = re.compile(
+    r" (?:T-)?(?:tube|brace|collar|valve|shunt|splint|stent|drain|needle|prosthesis|screw|plate|implant|cage|rod)s?\b"
+)
 _TITLE_BEFORE = re.compile(r"\b(?:Mr|Mrs|Ms|Mx|Miss|Dr|Dra|Prof|Sr|Sra|MR|MRS|DR|mr|mrs|dr)\.?\s{1,3}$")
 
 
 def follows_title(text: str, start: int) -> bool:
     return bool(_TITLE_BEFORE.search(text, max(start - 9, 0), start))
+
+
+def certain_eponyms(text: str) -> set[str]:
+    """The words, as typed, that this text puts directly before such a noun as "disease"."""
+    return {match[1] for match in _NAMED.finditer(text)}
 
 
 def is_eponym(text: str, start: int, end: int) -> bool:

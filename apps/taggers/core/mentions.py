@@ -27,6 +27,7 @@ _ACTS_LIKE_PERSON = re.compile(
 )
 _IS_SUBJECT = re.compile(r"['’]s\b| (?:is|was|has|had|and|will)\b")
 _AS_WORD = re.compile(r"(?i) of (?!the\b)(?-i:[a-z]|BREATH)| \d\d?\b(?![-/]| ?y)")  # Short of breath, Day 2.
+_VERB_AND_PREPOSITION = re.compile(r"(?i)\b([a-z]+) (?:back )?(?:in|from|to|near) $")
 _UNIT = re.compile(r"(?i) ?(?:mg|mcg|ml|cc|units?|iu|ui|cgy|copies|steps|%|/ ?(?:mm|[uµm]l))\b")
 
 
@@ -97,7 +98,15 @@ def _is_mention(tagger: Tagger, term: Term, text: str, start: int, end: int, wor
         return True
     if not tagger.is_ordinary(word) and len(word) > 2:
         return typed[0].isupper() or not term.needs_capital
+    if not term.is_name and tagger.scheme.kind_of(term.label) == Kind.CITY and _follows_dwelling(text, start):
+        return True
     return not term.needs_capital and _reads_as_name(text, start, end)
+
+
+def _follows_dwelling(text: str, start: int) -> bool:
+    """Whether a town that is also a word stands where a town would: "drives to mobile"."""
+    before = _VERB_AND_PREPOSITION.search(text, max(start - 24, 0), start)
+    return before is not None and before[1].lower() in own_list("dwelling-words")
 
 
 def _is_role(word: str) -> bool:

@@ -67,3 +67,7 @@ def test_what_the_patient_table_knows_is_tagged_in_any_form(rules, markup):
 def test_the_roster_tags_staff_without_taking_everyday_words(rules):
     staff = [StaffRecord("Zuvi Okonkwo-Hale, MD"), StaffRecord("Ivy Rice")]
     assert_tagged(rules, "cc [Zuvi|DOCTOR] and [ivy rice|DOCTOR]. Eats rice. Poison ivy.", staff=staff)
+
+
+def test_a_town_that_is_a_word_is_tagged_again_only_where_a_town_would_stand(rules):
+    assert_tagged(rules, "Lives in [Mobile|CITY].", "She is mobile, and drives to [mobile|CITY] daily.")

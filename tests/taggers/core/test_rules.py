@@ -15,6 +15,7 @@ DATES = [
     "Seen [March 5th, 2021|DATE], [12 March 2021|DATE], [Sept '19|DATE], the [3rd of March|DATE] and in [May|DATE].",
     "Surgery on [JAN 5|DATE], again [aug 1|DATE], and in [09/2019|DATE].",
     "Seen on [April\n12, 2023|DATE].",
+    "Fell on [Christmas Eve, 2019|DATE]. Eats more at Christmas.",
     "Born at 31 4/7 weeks on [4/7/2022|DATE].",
     "Away [1/2|DATE]-[1/5/21|DATE]; f/u [4/12|DATE].",
 ]
@@ -26,6 +27,7 @@ CODES = [
     "Left a message, callback[617-555-0142|PHONE] after noon.",
     "Call [(617) 555-0142|PHONE], [+44 20 7946 0958|PHONE] or [617.555.0142 x12|PHONE]; pager [40112|PHONE].",
     "Write to [j.doe+x@mail.example.org|EMAIL]. See [https://example.org/a?b=1|URL], [my.example.org/abc|URL].",
+    "Mail [orla dot vennick at example dot org|EMAIL], or find @[ovennick77|ID].",
     "From [192.0.2.20|IP_ADDRESS] and [2001:db8::8a2e:7334|IP_ADDRESS].",
     "MRN:        [0048213|ID]  Acct#: [A-55120|ID]  Unit No: [4471|ID]  SSN [123 45 6789|ID]",
     "mrn[4471920|ID], Medicare ID [1EG4-TE5-MK73|ID], plate [7ABC123|ID], and a bare [123-45-6789|ID].",
@@ -48,6 +50,9 @@ NAMES = [
     "seen with dr. [okafor|DOCTOR]; wife [mary|NAME] at bedside. name: [john vennick|PATIENT]",
     "SEEN BY DR. [JONES|DOCTOR] WHO WILL CALL MRS. [GARCIA|PATIENT] TODAY.",
     "Her MRN is [4471920|ID]. Her pain is better.",
+    "The [Weller|NAME]s visited. Spoke with the [Okafor|NAME] family. The Kellys were removed. The Hispanic family.",
+    "seen by dr[patel|DOCTOR] and Dr[Quillford|DOCTOR]; mr[smith|PATIENT] and mrs[jones|PATIENT] drank; mrsa drains",
+    "Case d/w [Patel|NAME], [Nguyen|NAME] and [Okafor|NAME].\nThanks,\n[Priyanka|DOCTOR]\n",
     "Return as needed.\n[TBH|DOCTOR]/[jb|DOCTOR]\n",
 ]
 PLACES = [
@@ -56,6 +61,8 @@ PLACES = [
     "[PO Box 77|STREET], [Tiny Gulch|CITY], [WY|LOCATION] [82001|ZIP]; [Cook County|LOCATION]; ZIP [02139|ZIP]",
     "[1200 N. MAIN ST|STREET], [LOS ANGELES|CITY], [CA|LOCATION] [90012|ZIP]",
     "lives on [12 elm street|STREET] in [boston|CITY]",
+    "lives in [cedar rapids|CITY], moved from [lake forest|CITY], [il|LOCATION]; lives in fear, works in sales",
+    "Seen at [Kestrel Point|ORGANIZATION] and the [Lahey|ORGANIZATION]. [Mt. Auburn|ORGANIZATION] is aware.",
     "[Baltimore|CITY], [MD|LOCATION]; [Ann Frederick|DOCTOR], MD",
     "From [St. Vincent's|ORGANIZATION] to [Harlow Valley Hospital|ORGANIZATION], then left [HVH|ORGANIZATION].",
     "Treated at [Kestrel Point|ORGANIZATION] and at our [Tucson clinic|ORGANIZATION], not Dr. [Lee|DOCTOR]'s clinic.",
@@ -63,6 +70,8 @@ PLACES = [
 EPONYMS = [
     "Fitted with a Santa Rosa brace. Freed from Berry's ligament. A diagnosis of Kawasaki was made.",
     "Mr. [Foley|PATIENT] has Parkinson disease and a Foley catheter.",
+    "A fresh Santa Rosa T-tube, and Sofamor Danek screws. Has Lou Gehrig's. SCLERAL BUCKLE done.",
+    "Rosai Dorfman, or not? Rosai Dorfman disease is rare. [Ana Ruiz|NAME] came. [Ana Ruiz|NAME] disease free.",
     "Dr. [Okafor|DOCTOR] suspects Creutzfeldt-Jakob disease.",
     "Glasgow Coma Scale 15, Philadelphia chromosome, Jackson-Pratt drain, Mallory Weiss tear, Lou Gehrig's disease.",
     "New York Heart Association class II, St. John's wort, a Blake drain, the circle of Willis, West Nile virus.",
@@ -75,6 +84,7 @@ SHORTHAND = [
     "Temp 98 F, weight 95 kg, sat is 95%, an 89-year-old, 2 Head CT scans, 3 mm ST depression.",
     "Brief Hospital Course: seen in Cardiology Clinic, sent to the Emergency Department, admitted to the ICU.",
     "Mother: Lupus. Father: Deceased. PCP: Unknown. Patient: Alert and oriented. CC: Vertigo.",
+    "polycythemia vera, brady to 40s, a lacey rash; meds @bedtime and @HS2100",
     "Hepatitis B. Vitamin D. E. coli and H. pylori. Lasix, Coreg, Allegra. She moved to Texas from Mexico.",
 ]
 

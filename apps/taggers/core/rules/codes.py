@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterator
 
 from apps.corpora.core.kinds import Kind
+from apps.taggers.core.rules.capitals import look_up
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, has_unit, words_before
 from apps.taggers.core.wordlists import own_list
 
 _MAILBOX = re.compile(r"\w[\w.+'%-]{0,63}$")
 _DOMAIN = re.compile(r"(?<=\w)@[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.[^\W\d_]{2,24}")
+_SPELT_DOMAIN = re.compile(r" at [\w-]{1,40}(?: dot [\w-]{1,40}){0,2} dot (?:com|org|net|edu|gov)\b")
+_SPELT_MAILBOX = re.compile(r"\b[\w.-]{1,30}(?: (?:dot|underscore) [\w-]{1,30}){0,2}$")
+_HANDLE = re.compile(r"@(?<![^\s(]@)([A-Za-z]\w{3,29})\b")
 _URL = re.compile(r"(?i)(?=[hfw])(?:(?:https?|ftp)://|www\.)[^\s<>\"]+")
 _BARE_ENDING = re.compile(r"\.(?:com|org|net|edu|gov|io|health|info)\b(?:\.[a-z]{2}\b)?(?:/[^\s<>\"]{0,500})?")
 _BARE_HOST = re.compile(r"(?:[A-Za-z0-9][\w-]{0,40}\.){0,3}[A-Za-z0-9][\w-]{1,40}$")
@@ -40,14 +44,28 @@ _VARIANT = re.compile(
 
 
 def find_addresses(text: str) -> Iterator[Find]:
+    yield from _internet_addresses(text)
+    yield from _machine_addresses(text)
+
+
+def _internet_addresses(text: str) -> Iterator[Find]:
     for match in _URL.finditer(text):
         yield Find(match.start(), match.start() + len(match[0].rstrip(".,;:!?)]'’”")), Kind.URL, CERTAIN)
     for match in _DOMAIN.finditer(text) if "@" in text else ():
         if mailbox := _MAILBOX.search(text, max(match.start() - 64, 0), match.start()):
             yield Find(mailbox.start(), match.end(), Kind.EMAIL, CERTAIN)
+    for match in _SPELT_DOMAIN.finditer(text) if " dot " in text else ():
+        if mailbox := _SPELT_MAILBOX.search(text, max(match.start() - 80, 0), match.start()):
+            yield Find(mailbox.start(), match.end(), Kind.EMAIL, LIKELY)
+    for match in _HANDLE.finditer(text):
+        if look_up(match[1]).zipf < 2 and not re.fullmatch(r"[A-Za-z]{1,3}\d+", match[1]):  # @HS2100 is a time.
+            yield Find(*match.span(1), Kind.USERNAME, POSSIBLE)
     for match in _BARE_ENDING.finditer(text):
         if host := _BARE_HOST.search(text, max(match.start() - 80, 0), match.start()):
             yield Find(host.start(), match.start() + len(match[0].rstrip(".,;:!?)]")), Kind.URL, LIKELY)
+
+
+def _machine_addresses(text: str) -> Iterator[Find]:
     for match in _IPV4.finditer(text):
         if len(match[0]) > 8 or "ip" in words_before(text, match.start(), 3):
             yield Find(*match.span(), Kind.IP_ADDRESS, LIKELY)

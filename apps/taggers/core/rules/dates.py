@@ -53,6 +53,12 @@ _EVENTS = frozenset(
     }
 )
 
+# With its year, a holiday is a whole date.
+_HOLIDAY = re.compile(
+    r"(?i)\b(?:(?:christmas|new year['’]?s|thanksgiving|easter)(?: (?:eve|day|sunday))?|halloween"
+    r"|(?:valentine['’]?s|memorial|labor|independence|veterans) day)(?:,| of)? $"
+)
+_YEAR_ALONE = re.compile(rf"{_YEAR}(?<= \d{{4}})")
 _NUMERIC = re.compile(r"(?<!\d)(?<!\d\.)(\d{1,4})([-/.–\\])(\d{1,4})(?:\2(\d{1,4}))?(?!\d)")
 _SCALE_AFTER = re.compile(
     r"(?i) ?(?:pain|strength|murmur|systolic|diastolic|holosystolic|sem|of|scale|power|in severity|bilaterally|ns"
@@ -71,6 +77,9 @@ def find_dates(text: str) -> Iterator[Find]:
     for match in _MONTH.finditer(text):
         if find := _around_month(text, match):
             yield find
+    for match in _YEAR_ALONE.finditer(text):
+        if holiday := _HOLIDAY.search(text, max(match.start() - 32, 0), match.start()):
+            yield Find(holiday.start(), match.end(), Kind.DATE, LIKELY)
 
 
 def _is_day_and_month(first: str, second: str) -> bool:

@@ -7,7 +7,7 @@ from apps.corpora.core.kinds import Kind
 from apps.taggers.core import wordlists
 from apps.taggers.core.eponyms import is_eponym
 from apps.taggers.core.rules.capitals import Word, gap, is_field_name
-from apps.taggers.core.rules.finds import LIKELY, POSSIBLE, Find, words_before
+from apps.taggers.core.rules.finds import LIKELY, POSSIBLE, Find, no_noun_after, words_before
 from apps.taggers.core.rules.towns import town_at
 from apps.taggers.core.wordlists import own_list
 
@@ -27,17 +27,19 @@ _NOT_A_NAME_AFTER = re.compile(
     r"(?i) (?:course|day|stay|admission|note|progress|visit|follow|criteria|scale|score|protocol)\b"
 )
 _DATE_AFTER = re.compile(r" on (?:\d|[A-Z][a-z]{2,8}\.? \d)")
+_NEXT_IN_LIST = re.compile(r",? (?:and|or|(?:and )?then) (?:the )?")
 _LONGEST = 9
 
 
 def find_institutions(text: str, words: list[Word]) -> Iterator[Find]:
-    at = 0
+    at = end = 0
     while at < len(words):
         if _is_padding(words[at]):
             at += 1
             continue
         stop = _phrase(text, words, at)
-        found = _by_noun(text, words, at, stop) or _by_context(text, words, at, stop)
+        listed = end > 0 and bool(_NEXT_IN_LIST.fullmatch(text, end, words[at].start))
+        found = _by_noun(text, words, at, stop) or _by_context(text, words, at, stop, listed)
         if found:
             start, end, score = found
             yield from _with_town(text, words, Find(start, end, Kind.ORGANISATION, score), stop)
@@ -128,7 +130,8 @@ def _cue(text: str, word: Word) -> str:
     return "care" if (verb, preposition) in (("works", "for"), ("employed", "by")) else ""
 
 
-def _by_context(text: str, words: list[Word], at: int, stop: int) -> tuple[int, int, float] | None:
+def _by_context(text: str, words: list[Word], at: int, stop: int, listed: bool) -> tuple[int, int, float] | None:
+    """`listed` says that these words come next after an institution, in a list."""
     while stop > at + 1 and words[stop - 1].known.clinical and words[stop - 1].known.folded not in ("er", "ed"):
         stop -= 1
     first, last = words[at], words[stop - 1]
@@ -136,10 +139,13 @@ def _by_context(text: str, words: list[Word], at: int, stop: int) -> tuple[int, 
     if not _is_telling(first) or known.folded in own_list("months") or re.match(r"-?\d", text[end : end + 2]):
         return None
     noun, cue = _NOUN_AFTER.match(text, end), _cue(text, first)
+    if listed and not cue and no_noun_after(text, end):
+        cue = "at"
     proper = _is_proper(text, words, at) or (stop > at + 1 and not last.known.ordinary)
     if noun and (cue or proper) and (len(first.typed) > 3 or not last.in_capitals or cue):
         return first.start, noun.end(), LIKELY
-    if known.folded in ("st", "saint") and stop == at + 2 and text.startswith(("'s", "’s"), end):
+    mount = known.folded in ("mt", "mount") and stop > at + 1 and not first.in_capitals
+    if mount or (known.folded in ("st", "saint") and stop == at + 2 and text.startswith(("'s", "’s"), end)):
         cue = "care"
     elif stop == at + 1 and known.first and text.startswith(("'s", "’s"), end):  # At a friend's.
         return None

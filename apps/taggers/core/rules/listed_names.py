@@ -3,7 +3,7 @@
 import re
 
 from apps.taggers.core import wordlists
-from apps.taggers.core.eponyms import is_eponym
+from apps.taggers.core.eponyms import DEVICE_AFTER, is_eponym
 from apps.taggers.core.rules.capitals import Word, gap, is_field_name
 from apps.taggers.core.rules.finds import DOUBTFUL, LIKELY, POSSIBLE, no_noun_after, words_before
 from apps.taggers.core.rules.name_shapes import CLINICIAN, DEGREE_AFTER, OTHER, PATIENT, Name, extent, may_be_name
@@ -18,6 +18,8 @@ _ACTS = re.compile(
 )
 # An article or a size comes before a device that is named for someone, and not before a person.
 _A_THING = re.compile(r"(?:\b(?:[Aa]n?|[Tt]he|another|two|French|blade|gauge|mm|St\.|San|Santa)|(?:#|size )\d{1,2}) $")
+_DESCRIBED_THING = re.compile(r"\b(?:[Aa]n?|[Tt]he|of)(?: [a-z]{3,14}){0,2} $")
+_DOSE_AFTER = re.compile(r" \d{1,4}(?:\.\d{1,3})? ?(?:mg|mcg)\b")
 _CALLED = re.compile(r"\.(?:,| \(| who\b| was\b| is\b)")
 _RECORD_AFTER = re.compile(r"\.?[\s,(|-]{0,30}(?i:MRN|MR ?#|DOB|D\.O\.B|date of birth|medical record)\b")
 _CONTACTED = re.compile(
@@ -36,6 +38,8 @@ def from_lists(text: str, words: list[Word], at: int) -> Name | None:
     if found := _by_what_follows(text, words, at, stop, inverted_stop):
         return found
     if _is_medical_term(text, words[at:stop]) or _A_THING.search(text, max(word.start - 12, 0), word.start):
+        return None
+    if _is_product(text, words[at:stop]):
         return None
     if stop > at + 1:
         return (stop, OTHER, LIKELY) if _is_full_name(text, words[at:stop]) else None
@@ -76,7 +80,23 @@ def _is_medical_term(text: str, name: list[Word]) -> bool:
     last = name[-1]
     if len(name) > 1 and (name[0].known.first or 0) >= 0.02 and name[0].known.folded not in own_list("eponyms"):
         return False
+    if len(name) > 1 and all(word.known.folded in own_list("eponyms") for word in name) and _is_disease(text, last):
+        return True
     return any(is_eponym(text, word.start, word.end) for word in (name[0], last)) and not last.is_initial
+
+
+def _is_disease(text: str, word: Word) -> bool:
+    """A possessive with nothing after it, of a name that hardly anyone has: Lou Gehrig's."""
+    return not word.known.common_name and bool(re.match(r"['’]s[.,;)]", text[word.end : word.end + 3]))
+
+
+def _is_product(text: str, name: list[Word]) -> bool:
+    """Whether a device's noun or a dose follows. Neither is enough by itself after a likely name: "Ana Ruiz 5 mg"."""
+    end = name[-1].end
+    if DEVICE_AFTER.match(text, end) and _DESCRIBED_THING.search(text, max(name[0].start - 40, 0), name[0].start):
+        return True
+    follows = DEVICE_AFTER.match(text, end) or _DOSE_AFTER.match(text, end)
+    return bool(follows) and not (name[0].known.listed or name[0].is_initial or name[-1].known.common_name)
 
 
 def _is_full_name(text: str, name: list[Word]) -> bool:
@@ -103,7 +123,9 @@ def _is_full_name(text: str, name: list[Word]) -> bool:
         if not first.ordinary:
             return first.first >= 0.003 or (len(first.folded) > 2 and first.folded not in own_list("eponyms"))
         return first.first >= 0.002 and (last.common_name or not last.ordinary)
-    is_adjective = first.folded.endswith(("ial", "ical", "ic", "ous", "ive", "ary", "ular")) and not first.listed
+    is_adjective = (
+        first.folded.endswith(("ial", "ical", "eral", "ic", "ous", "ive", "ary", "ular")) and not first.listed
+    )
     rare = not first.ordinary and not is_adjective and first.folded.split("-")[0] not in own_list("eponyms")
     if rare and _ACTS.match(text, name[-1].end):
         return True

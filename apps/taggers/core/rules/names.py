@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
+from apps.taggers.core.eponyms import certain_eponyms
 from apps.taggers.core.rules.capitals import LOWER, UPPER, Word, look_up
 from apps.taggers.core.rules.finds import DOUBTFUL, LIKELY, Find
 from apps.taggers.core.rules.introduced_names import introduced
@@ -20,9 +22,14 @@ _UNITS = frozenset({"ml", "dl", "hr", "min", "kg", "day", "hpf", "sec", "wk", "n
 def find_names(text: str, words: list[Word], *, by_lists: bool) -> Iterator[Find]:
     if by_lists:
         yield from _numbered_names(text)
-    at = 0
+    at, eponyms = 0, cache(partial(certain_eponyms, text))
     while at < len(words):
-        found = introduced(text, words, at) or (from_lists(text, words, at) if by_lists else None)
+        found = introduced(text, words, at)
+        if not found and by_lists and (found := from_lists(text, words, at)):
+            # With nothing to say that it is a person's, a name is what the note uses it as elsewhere.
+            stop, kind, _ = found
+            if kind == OTHER and (words[at].known.first or 0) < 0.003 and words[stop - 1].typed in eponyms():
+                found = None
         if found:
             stop, kind, score = found
             end = words[stop - 1].end

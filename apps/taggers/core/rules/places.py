@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from apps.corpora.core.kinds import Kind
 from apps.taggers.core import wordlists
-from apps.taggers.core.eponyms import follows_title, is_eponym
+from apps.taggers.core.eponyms import DEVICE_AFTER, follows_title, is_eponym
 from apps.taggers.core.rules.capitals import LOWER, UPPER, Word, gap, look_up
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, no_noun_after, words_before
 from apps.taggers.core.rules.towns import LONGEST_TOWN, joined, name_of, population, town_at
@@ -34,7 +34,6 @@ _DWELLING = own_list("dwelling-words")
 _PREPOSITIONS = frozenset({"in", "from", "near", "to", "of", "at", "outside", "around", "our", "visiting", "visited"})
 _FIELDS = frozenset({"city", "town", "hometown", "birthplace", "residence"})
 _AREAS = frozenset({"county", "parish", "township", "borough", "beach", "island", "lake", "park", "valley", "harbor"})
-_DEVICE_AFTER = re.compile(r" (?:T-)?(?:tube|brace|collar|valve|shunt|splint|stent|drain|needle|prosthesis)s?\b")
 _LANDMARK_STARTS = frozenset({"lake", "mount", "cape", "fort"})
 
 
@@ -196,7 +195,7 @@ def _stands_as_town(text: str, words: list[Word], at: int, stop: int, prepositio
     by_itself = _by_itself(text, end)
     if alone and word.known.folded in own_list("eponyms") and (preposition in ("", "of") or not (people and by_itself)):
         return False
-    if _DEVICE_AFTER.match(text, end):
+    if DEVICE_AFTER.match(text, end):
         return False
     if preposition in ("in", "from", "near", "outside"):
         return people > 0 or not word.in_capitals

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from apps.taggers.core.rules.ages import find_ages
 from apps.taggers.core.rules.capitals import capitalised_words
+from apps.taggers.core.rules.casual_names import find_casual_names
 from apps.taggers.core.rules.codes import find_addresses, find_numbers, find_phones
 from apps.taggers.core.rules.dates import find_dates
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, Find, settle
@@ -38,7 +39,7 @@ def find_all(text: str, *, english: bool, every_age: bool = False, bare_years: b
     # A town before a state may be the end of an institution's name, as in "Mercy Hospital in Detroit, MI".
     ranked += [*find_streets(text), *sure_names, *_at_least(LIKELY, institutions), *find_towns(text, words)]
     ranked += institutions
-    return settle(text, [*ranked, *places, *names, *numbers, *asked])
+    return settle(text, [*ranked, *places, *names, *find_casual_names(text, names), *numbers, *asked])
 
 
 def _at_least(score: float, finds: list[Find]) -> list[Find]:

@@ -4,12 +4,15 @@ import re
 from functools import lru_cache
 
 from apps.taggers.core.rules.capitals import look_up
-from apps.taggers.core.rules.towns import is_large_city, is_us_town
+from apps.taggers.core.rules.finds import no_noun_after, words_before
+from apps.taggers.core.rules.towns import is_large_city, is_us_town, population
 from apps.taggers.core.wordlists import own_list, us_towns
 
 _SMALL_WORD = re.compile(r"(?<![\w@/'’-])[a-zà-ÿ]{3,20}(?![\w@])")
 _NEXT_WORD = re.compile(r"(?: [a-z]\.?)? ([a-zà-ÿ]{2,20})(?![\w@])")
 _TOWN = re.compile(r"\b(?=[fin])(?:in|from|near) ([a-z]{5,20})\b")
+_DWELLS = re.compile(r" (?:in|from|to|near|of) (?=([a-z]{2,20}(?: [a-z]{2,20}){0,2})\b)")
+_STATE_AFTER = re.compile(r", ?([a-z]{2})\b")
 _INSTITUTION = re.compile(r" (?=[hmc])(?:hospital|medical center|clinic)\b")
 _INSTITUTIONS_NAME = re.compile(r"(?<![\w'’])(?:(?:st\.|[a-z]{3,20}(?:['’]s)?) ){0,2}[a-z]{3,20}(?:['’]s)?$")
 _INTRODUCED = re.compile(
@@ -28,6 +31,8 @@ def recased(text: str) -> str:
     for match in _TOWN.finditer(text):
         if is_us_town(match[1]):
             starts.append(match.start(1))
+    for match in _DWELLS.finditer(text):
+        starts += _dwelling(text, match)
     for match in _INSTITUTION.finditer(text):
         starts += _institution(text, match)
     if not starts:
@@ -43,6 +48,8 @@ def _is_only_a_name(word: str) -> bool:
     known = look_up(word)
     if known.clinical or known.grammar or known.folded in own_list("eponyms") or known.zipf < 2.5:
         return False
+    if known.folded in own_list("names-as-shorthand"):
+        return False
     if known.listed and not known.ordinary:
         return (known.first or 0) >= 0.01
     return not known.common_name and is_large_city(known.folded)
@@ -56,6 +63,24 @@ def _surname_after(text: str, first: re.Match[str]) -> list[int]:
     if known.grammar or known.clinical or not (known.common_name or (known.listed and not known.ordinary)):
         return []
     return [first.end() + 1, following.start(1)]
+
+
+def _dwelling(text: str, match: re.Match[str]) -> list[int]:
+    """Where someone lives or travels. Many a word is a town somewhere, so it takes a city, or a state after it."""
+    if words_before(text, match.start(), 1)[0] not in own_list("dwelling-words"):
+        return []
+    words = match[1].split()
+    for count in range(len(words), 0, -1):
+        name, known = " ".join(words[:count]), look_up(words[0])
+        end = match.start(1) + len(name)
+        if known.clinical or known.grammar or not no_noun_after(text, end):
+            continue
+        state = _STATE_AFTER.match(text, end)
+        in_state = state and state[1].upper() in us_towns().get(name, ())
+        if in_state or (population(name) >= 15_000 and (count > 1 or known.zipf < 4.5)):
+            starts = [match.start(1) + word.start() for word in re.finditer("[a-z]+", name)]
+            return [*starts, state.start(1), state.end(1) - 1] if state and in_state else starts
+    return []
 
 
 def _institution(text: str, noun: re.Match[str]) -> list[int]:
