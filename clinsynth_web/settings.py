@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "apps.synthesis",
     "apps.readers",
     "apps.attacks",
+    "apps.comparison",
     "apps.demo",
     "clinsynth_web",
 ]

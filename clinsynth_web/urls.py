@@ -19,6 +19,7 @@ APPS = [
     "synthesis",
     "readers",
     "attacks",
+    "comparison",
 ]
 
 api: list[URLPattern | URLResolver] = [
