@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from apps.surrogates.core.date_parsing import ROMAN_MONTHS, forms, vocabulary
+from apps.surrogates.core.date_parsing import ROMAN_MONTHS
+from apps.surrogates.core.date_words import forms, spoken_year, vocabulary, word_of
 from apps.surrogates.core.language import languages, value
 from apps.surrogates.core.spelling import Edit, cased_like, spliced
 from apps.surrogates.core.timeline import padding_lead
@@ -41,15 +42,20 @@ class DateWriter:
     def word(self, field: str, place: tuple[int, int], number: int) -> str:
         """Another month, weekday, season or day, in the language, length and case of the one written here."""
         written = self._text[slice(*place)]
-        old = vocabulary(self._language, field)[self._plain[slice(*place)]]
-        if number == old.number:
+        plain = self._plain[slice(*place)]
+        old = word_of(plain, self._language, field)
+        # What is only like a month may be a name, so that never stays.
+        if number == old.number and plain in vocabulary(self._language, field):
             return written
         options = forms(old.language, field)[number]
         abbreviated = field in ("months", "weekdays") and len(written) < 6 and old.form > 0
         # "May" is its own abbreviation, which only what is around it can tell.
         if field == "months" and len(set(forms(old.language, field)[old.number])) == 1:
             abbreviated = self._plain[place[1] : place[1] + 1] in tuple(".-/0123456789")
-        return cased_like(written, options[abbreviated])
+            abbreviated |= self._plain[: place[0]].endswith(tuple(f"{digit}-" for digit in range(10)))
+        is_counted = field == "days" and value(old.language, "dates.counted_days")
+        new = options[old.form if is_counted or field == "quarters" else abbreviated]
+        return cased_like(written, new.replace("-", " ") if "-" in plain and "-" not in written else new)
 
     def _field(self, name: str, fields: Fields, day: date, pads: bool) -> str:
         start, end = fields[name]
@@ -68,6 +74,9 @@ class DateWriter:
                 return self.word("months", (start, end), day.month - 1)
             case "day_word":
                 return self.word("days", (start, end), day.day - 1)
+            case "quarter" | "half":
+                number = (day.month - 1) // (3 if name == "quarter" else 6)
+                return str(number + 1) if end - start == 1 else self.word("quarters", (start, end), number)
             case _:
                 return self.word("seasons", (start, end), day.month % 12 // 3)
 
@@ -77,8 +86,12 @@ class DateWriter:
             return f"{year:04}"[-len(written) :]
         if "." in written:
             return f"{year:,}".replace(",", ".")
+        is_listed, spoken = written in vocabulary(self._language, "years"), spoken_year(year, self._language)
         in_words = 0 <= year - 2000 < len(forms(self._language, "years"))
-        return self.word("years", place, year - 2000) if in_words else str(year)
+        if is_listed and in_words:
+            return self.word("years", place, year - 2000)
+        new = spoken or (forms(self._language, "years")[year - 2000][0] if in_words else str(year))
+        return cased_like(self._text[slice(*place)], new)
 
     def _is_padded(self, name: str, fields: Fields, pads: bool) -> bool:
         for shown_by in (name, "day", "month"):
@@ -97,6 +110,7 @@ class DateWriter:
         return self._plain[place[1] : place[1] + 1].isdecimal()
 
     def _suffix(self, written: str, day: int) -> str:
+        written = written.lstrip(". ")
         if written.isdecimal() or not written:
             return ""
         for language in languages(self._language):

@@ -1,4 +1,7 @@
-"""What surrogates know of a language: the values in languages/CODE.toml, each named "section.field"."""
+"""What surrogates know of a language: the values in languages/CODE.toml, each named "section.field".
+
+Keys hash those files. Words that are only recognised, and never drawn, are in languages/recognised/CODE.toml.
+"""
 
 import re
 import tomllib
@@ -33,7 +36,15 @@ def language_file(language: str) -> dict[str, Any]:
 @cache
 def value(language: str, name: str) -> Any:
     section, field = name.split(".")
+    if field in (blank := _recognised(HASHED_LANGUAGES[0]).get(section, {})):
+        return _recognised(language).get(section, {}).get(field, type(blank[field])())
     return language_file(language)[section][field]
+
+
+@cache
+def _recognised(language: str) -> dict[str, Any]:
+    path = _FOLDER / "recognised" / f"{language}.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
 @cache
@@ -68,11 +79,14 @@ def pattern(language: str, name: str) -> re.Pattern[str]:
 def cues(language: str, name: str) -> tuple[re.Pattern[str], ...]:
     """For folded text. Matched apart and with regard to case, they are several times quicker than as one pattern."""
     written = value(language, name)
-    return tuple(map(re.compile, [written] if isinstance(written, str) else written))
+    return tuple(map(re.compile, [written] if written and isinstance(written, str) else written))
 
 
 def has_cue(language: str, name: str, context: str, start: int = 0) -> bool:
-    return any(cue.search(context, start) for cue in cues(language, name))
+    for cue in cues(language, name):  # noqa: SIM110  A generator would take as long as the search.
+        if cue.search(context, start):
+            return True
+    return False
 
 
 def any_of(options: Iterable[str]) -> str:

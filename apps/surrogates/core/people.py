@@ -1,10 +1,12 @@
 """Who is named in one patient's notes: each name's role and sex, and which forms are one person's."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
 from apps.corpora.core.kinds import NAME_KINDS, Kind
 from apps.surrogates.core.language import groups, languages, words
+from apps.surrogates.core.name_amending import amended_parts
 from apps.surrogates.core.name_lists import name_lists
 from apps.surrogates.core.name_parsing import Part, given_names, name_key, name_parts
 from apps.surrogates.core.name_sources import Role
@@ -20,8 +22,8 @@ _SEXES = {"m": Role.MALE, "male": Role.MALE, "h": Role.MALE, "f": Role.FEMALE, "
 class People:
     """One word has one role throughout a patient's notes, so that it can have one surrogate."""
 
-    def __init__(self, patient: Patient) -> None:
-        self._patient, self._language = patient, patient.language
+    def __init__(self, patient: Patient, read: Callable[[str, str], list[Part]] = amended_parts) -> None:
+        self._patient, self._language, self._read = patient, patient.language, read
         self._lists = name_lists(patient.language)
         self._nicknames = groups(patient.language, "names.nicknames")
         self._forms: dict[str, tuple[frozenset[str], str]] = {}
@@ -44,7 +46,12 @@ class People:
         return sorted(self._seen, key=lambda key: (key not in self._in_table, key))
 
     def parts(self, text: str) -> list[Part]:
-        return name_parts(text, self._language)
+        return self._read(text, self._language)
+
+    def as_first_read(self) -> "People":
+        """The people as the first scheme read them, before any correction."""
+        is_same = all(name_parts(text, self._language) == self.parts(text) for text in self._forms)
+        return self if is_same else People(self._patient, name_parts)
 
     def mentions_of(self, key: str) -> list[Mention]:
         return self._mentions.get(key, [])

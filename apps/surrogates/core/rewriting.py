@@ -1,6 +1,7 @@
 """Applies a policy to a mention, through the replacer of its kind."""
 
 from apps.corpora.core.kinds import NAME_KINDS, Kind
+from apps.surrogates.core.counting import in_figures
 from apps.surrogates.core.keys import Key
 from apps.surrogates.core.patient import Generaliser, Mention, Patient, Replacer, Rewrite
 from apps.surrogates.core.place_parsing import PLACE_KINDS
@@ -20,6 +21,7 @@ from apps.surrogates.core.spelling import TOKEN, tokens
 from apps.surrogates.core.unsure import ordinary_words
 
 _DESCRIPTIONS = (Kind.AGE, Kind.SEX, Kind.RELATIVE)
+_NUMBERS = (Kind.PHONE, Kind.IDENTIFIER)
 
 REPLACERS: dict[Kind, type[Replacer]] = {
     **dict.fromkeys(NAME_KINDS, Names),
@@ -47,6 +49,10 @@ def rewrite(patient: Patient, mention: Mention) -> Rewrite:
         if mention.kind in SPACED_KINDS and (apart := spaced(mention.text, patient)):
             new = patient.use(REPLACERS[mention.kind]).surrogate(mention._replace(text=apart))
             return new._replace(text=new.text.replace(" ", ""))
+        if mention.kind in _NUMBERS and (dictated := in_figures(mention.text, patient.language)):
+            figures, spoken = dictated
+            new = patient.use(REPLACERS[mention.kind]).surrogate(mention._replace(text=figures))
+            return new._replace(text=spoken(new.text))
     # A description that is kept may still hold a name, or an age over 89.
     if action == Action.SURROGATE or (action == Action.KEEP and mention.kind in _DESCRIPTIONS):
         return patient.use(REPLACERS[mention.kind]).surrogate(mention)

@@ -35,6 +35,18 @@ def fold_passage(text: str) -> str:
 fold = lru_cache(maxsize=REMEMBERED)(fold_passage)
 
 
+def fold_in_place(text: str) -> str:
+    """As far as folding leaves every character at its offset."""
+    return text.lower() if text.isascii() else "".join(map(_plain_letter, text))
+
+
+def _plain_letter(letter: str) -> str:
+    if letter in "’\xa0":
+        return "'" if letter == "’" else " "
+    folded = fold(letter)
+    return folded if len(folded) == 1 and letter != "º" else letter
+
+
 def tokens(text: str) -> list[str]:
     """The folded words and groups of digits."""
     folded = text.lower() if text.isascii() else fold(text) if len(text) < 40 else fold_passage(text)
@@ -65,3 +77,8 @@ def spliced(text: str, edits: Iterable[Edit]) -> str:
         pieces += (text[copied:start], new)
         copied = end
     return "".join(pieces) + text[copied:]
+
+
+def blanked(text: str, places: Iterable[tuple[int, int]]) -> str:
+    """The text with nulls in these places, so that the rest keeps its offsets."""
+    return spliced(text, [(start, end, "\0" * (end - start)) for start, end in places])

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apps.corpora.core.kinds import Kind
-from apps.surrogates.core.date_parsing import ROMAN_MONTHS, Found, read_dates, vocabulary
+from apps.surrogates.core.date_parsing import ROMAN_MONTHS, Found, read_dates
+from apps.surrogates.core.date_words import vocabulary, word_of, year_of
 from apps.surrogates.core.language import has_cue, value
 from apps.surrogates.core.patient import Mention, Patient
 from apps.surrogates.core.spelling import fold_passage
@@ -64,11 +65,14 @@ class Timeline:
         if "month" in written:
             month = int(written["month"])
         elif "month_name" in written:
-            month = vocabulary(self._language, "months")[written["month_name"]].number + 1
+            month = word_of(written["month_name"], self._language, "months").number + 1
         elif "roman" in written:
             month = ROMAN_MONTHS.index(written["roman"]) + 1
         elif "season" in written:
             month = 3 * vocabulary(self._language, "seasons")[written["season"]].number + 1
+        elif part := written.get("quarter") or written.get("half"):
+            number = int(part) - 1 if part.isdecimal() else vocabulary(self._language, "quarters")[part].number
+            month, day = (3 * number + 2, 0) if "quarter" in written else (6 * number + 4, 1)
         if "day" in written:
             day = number_in(written["day"])
         elif "day_word" in written:
@@ -78,7 +82,7 @@ class Timeline:
     def _written_year(self, written: str) -> int:
         if written[0].isdecimal():
             return int(written.replace(".", ""))
-        return 2000 + vocabulary(self._language, "years")[written].number
+        return year_of(written, self._language)
 
     def _year(self, written: str, mention: Mention) -> int:
         year = self._written_year(written)
@@ -145,6 +149,8 @@ class Timeline:
         return {(day.year % 100, day.month, day.day): day for day in days}
 
     def is_birth(self, mention: Mention) -> bool:
+        if "(" in mention.after[:2] and has_cue(self._language, "dates.birth_cue_after", fold_passage(mention.after)):
+            return True
         return has_cue(self._language, "dates.birth_cue", fold_passage(mention.before[-20:]) + "<")
 
     @cached_property

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from apps.corpora.core.kinds import Kind
+from apps.surrogates.core.counting import Counted, in_words, numbers_in
 from apps.surrogates.core.language import languages, pattern, words
 from apps.surrogates.core.patient import Mention, Patient
 from apps.surrogates.core.policies import Action
-from apps.surrogates.core.spelling import WORD, Edit, fold
+from apps.surrogates.core.spelling import WORD, Edit, cased_like, fold
 
 FOLDED_AGE = 90
 
@@ -37,9 +38,11 @@ class Ages:
 
     @cached_property
     def oldest(self) -> int:
-        """The highest age that the patient's notes give in figures."""
+        """The highest age that the patient's notes give."""
         mentions = [mention for mention in self._patient.mentions if mention.kind == Kind.AGE]
-        return max((int(found[1]) for m in mentions for found in self._in_years(m.text, m.after)), default=0)
+        ages = [int(found[1]) for mention in mentions for found in self._in_years(mention.text, mention.after)]
+        ages += [found.number for mention in mentions for found in self._in_words(mention)]
+        return max(ages, default=0)
 
     def edits(self, mention: Mention) -> list[Edit]:
         edits = []
@@ -50,12 +53,24 @@ class Ages:
                 edits.append((*found.span(), f"{FOLDED_AGE}{plus}"))
             elif self.jitter and age in _JITTERED and not found[3] and not found[4]:
                 edits.append((*found.span(1), str(self.released(age))))
-        if self._folds:
-            for language in languages(self._patient.language):
-                for found in pattern(language, "ages.old_in_words").finditer(mention.text):
-                    if not self._is_smaller_unit(mention.text[found.end() :] + mention.after):
-                        edits.append((*found.span(), f"{FOLDED_AGE}+"))
-        return edits
+        old = []
+        for start, end, age in self._in_words(mention):
+            if age >= FOLDED_AGE:
+                old.append((start, end))
+            elif self.jitter and age in _JITTERED:
+                following = _UNIT.match(mention.text[end:] + mention.after)
+                has_unit = bool(following and fold(following[1]) in words(self._patient.language, "ages.year_units"))
+                new = in_words(self.released(age), self._patient.language, before_noun=has_unit)
+                edits.append((start, end, cased_like(mention.text[start:end], new)))
+        for language in languages(self._patient.language):
+            for found in pattern(language, "ages.old_in_words").finditer(mention.text):
+                if not self._is_smaller_unit(mention.text[found.end() :] + mention.after):
+                    old.append(found.span())
+        return edits + [(*place, f"{FOLDED_AGE}+") for place in _united(old) if self._folds]
+
+    def _in_words(self, mention: Mention) -> list[Counted]:
+        found = numbers_in(mention.text, self._patient.language)
+        return [one for one in found if not self._is_smaller_unit(mention.text[one.end :] + mention.after)]
 
     @cached_property
     def _folds(self) -> bool:
@@ -70,3 +85,13 @@ class Ages:
     def _is_smaller_unit(self, following: str) -> bool:
         unit = _UNIT.match(following)
         return bool(unit and fold(unit[1]) in words(self._patient.language, "ages.smaller_units"))
+
+
+def _united(places: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    united: list[tuple[int, int]] = []
+    for start, end in sorted(places):
+        if united and start < united[-1][1]:
+            start, earlier_end = united.pop()
+            end = max(end, earlier_end)
+        united.append((start, end))
+    return united

@@ -4,7 +4,8 @@ import re
 from datetime import date, timedelta
 from functools import cache
 
-from apps.surrogates.core.date_parsing import Found, Reading, holidays, read_dates, vocabulary
+from apps.surrogates.core.date_parsing import Found, Reading, read_dates
+from apps.surrogates.core.date_words import holidays, vocabulary
 from apps.surrogates.core.date_writing import DateWriter
 from apps.surrogates.core.language import any_of, has_cue, languages, words
 from apps.surrogates.core.patient import Doubt, Mention, Patient, Rewrite
@@ -109,6 +110,8 @@ class Dates:
             return False
         context = mention.in_context()
         if dates[0].day in _PLACEHOLDER_DAYS or has_cue(self._language, "dates.public_cues", context):
+            return True
+        if not dates[0].is_full and has_cue(self._language, "dates.more_public_cues", context):
             return True
         # A holiday that is named beside its date, and that stays in the text, tells what the date was.
         if not _any_holiday(self._language).search(context):

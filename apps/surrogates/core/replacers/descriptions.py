@@ -10,7 +10,7 @@ from apps.surrogates.core.patient import Mention, Patient, Rewrite
 from apps.surrogates.core.people import People
 from apps.surrogates.core.policies import Action
 from apps.surrogates.core.replacers.ages import Ages
-from apps.surrogates.core.spelling import REMEMBERED, WORD, Edit, cased_like, fold, spliced
+from apps.surrogates.core.spelling import REMEMBERED, WORD, Edit, blanked, cased_like, fold, spliced
 
 _NO_AGE = re.compile(
     r"(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}(?![-/.]?\d)|\b(?:19|20)\d\d\b)|(?:\d+[-. ])*\d{4,}(?:[-. ]\d+)*"
@@ -80,4 +80,4 @@ def _is_plain(text: str, language: str) -> bool:
 
 
 def _blanked(text: str, edits: list[Edit]) -> str:
-    return spliced(text, [(start, end, "\0" * (end - start)) for start, end, _ in edits]) if edits else text
+    return blanked(text, [edit[:2] for edit in edits]) if edits else text

@@ -115,7 +115,7 @@ class Urls:
                 else patient.use(Shapes).text(found[0])
             )
 
-        return TOKEN.sub(token, path)
+        return "%20".join(TOKEN.sub(token, piece) for piece in path.split("%20"))
 
 
 class IpAddresses:

@@ -17,17 +17,26 @@ _RARE_LETTERS = 7
 
 class Names:
     def __init__(self, patient: Patient) -> None:
-        self._patient, self._people = patient, patient.use(People)
+        self._patient = patient
         self._lists = name_lists(patient.language)
         self._drawn: dict[tuple[str, Role], str] = {}
         self._spelt: dict[str, str] = {}
         self._rewrites: dict[str, Rewrite] = {}
         self._letters = _other_initials(self._lists.initials, patient.draw("initials"))
-        real = self._people.words
-        self._taken = {self._people.formal(key) for key in real}
-        self._long_words = [key for key in real if len(key) > 3]
+        self._taken: set[str] = set()
+        self._long_words: list[str] = []
+        people = patient.use(People)
+        # The first scheme's reading draws first, so that correcting it for one name can move no other's surrogate.
+        for reading in (people,) if patient.is_redrawn else dict.fromkeys((people.as_first_read(), people)):
+            self._draw_for(reading)
+
+    def _draw_for(self, people: People) -> None:
+        self._people, real = people, people.words
+        self._taken.update(map(people.formal, real))
+        self._long_words += [key for key in real if len(key) > 3]
+        self._spelt.clear()
         # In a fixed order, so that a clash between two draws is settled alike however the notes are arranged.
-        for key in () if patient.is_redrawn else real:
+        for key in () if self._patient.is_redrawn else real:
             self.word(key)
 
     def surrogate(self, mention: Mention) -> Rewrite:
@@ -41,7 +50,7 @@ class Names:
         sex: Role | None = None
         previous_end = 0
         for part in self._people.parts(text):
-            written = text[part.start : part.end]
+            written = text[part.start : part.end].rstrip(".")
             if part.key.isdecimal():
                 new = self._patient.use(Shapes).text(written)
             elif part.initials:
@@ -118,9 +127,11 @@ class Names:
         """Whether this word, or another of the same name, is ever written without an accent that it should have."""
         for mention in self._people.mentions_of(key):
             for part in self._people.parts(mention.text):
-                if mention.text[part.start : part.end].replace("ñ", "n").isascii() and (
-                    _stressless(usual := self._usual(part.key)) != usual or ("ñ" in usual and mention.text.isascii())
-                ):
+                written = mention.text[part.start : part.end]
+                if not written.replace("ñ", "n").isascii() or len(written.rstrip(".")) < len(part.key):
+                    continue
+                usual = self._usual(part.key)
+                if _stressless(usual) != usual or ("ñ" in usual and mention.text.isascii()):
                     return True
         return False
 
@@ -128,7 +139,8 @@ class Names:
         """With the original's case, and its writer's way with accents."""
         if not name.isascii() and _stressless(written) == written and self._drops_accents(key):
             name = _stressless(name) if "ñ" in written or "ñ" not in self._usual(key) else unaccented(name)
-        if len(written) > 3 and written[:2].isupper() and written[2:].islower() and written.isalpha():
+        is_slip = len(written) > 3 and written[:2].isupper() and written[2:].islower() and written.isalpha()
+        if is_slip and "'" not in self._usual(key):  # "OBrien" has only lost its apostrophe.
             return name[:2].upper() + name[2:]
         return cased_like(written, name)
 

@@ -30,8 +30,9 @@ class Numbers:
             new = with_lettered_checks(text, new) if len(new) == len(text) else new
         return Rewrite(new, digits.lstrip("0") or fold(text))
 
-    def letters_replaced(self, text: str, *, keep_labels: bool = True) -> str:
-        labels = words(self._patient.language, "numbers.labels") if keep_labels else frozenset()
+    def letters_replaced(self, text: str, *fields: str, keep_labels: bool = True) -> str:
+        """`fields` name further lists of labels."""
+        labels = words(self._patient.language, "numbers.labels", *fields) if keep_labels else frozenset()
         shapes = self._patient.use(Shapes)
         return WORD.sub(lambda word: word[0] if fold(word[0]) in labels else shapes.text(word[0]), text)
 

@@ -30,7 +30,27 @@ class Organisations:
         joins = value(self._language, "organisations.particles_join_names")
         named = runs(text, found, self._distinctive(found, mention.kind), self._particles, leading=joins)
         entity = " ".join(term.key for term in (named[0] if named else found) if term.key not in self._particles)
-        return Rewrite(spliced(text, [self._edit(text, run) for run in named]), entity)
+        edits = [self._edit(text, run) for run in named]
+        if mention.kind == Kind.ORGANISATION:
+            edits = self._with_types(text, named, edits)
+        return Rewrite(spliced(text, edits), entity)
+
+    def _with_types(self, text: str, named: list[list[Term]], edits: list[Edit]) -> list[Edit]:
+        """Puts back the "Dialysis" of "Harlow Dialysis Center". Its draw is the first scheme's, so no other moves."""
+        types = words(self._language, "organisations.more_types")
+        own = [[term for term in run if term.key not in types and term.key not in self._particles] for run in named]
+        if not any(own):
+            return edits
+        narrowed = []
+        for run, terms_of_name, (start, end, new) in zip(named, own, edits, strict=True):
+            if terms_of_name:
+                before = [term for term in run if start <= term.start < terms_of_name[0].start and term.key in types]
+                if before:
+                    start = run[run.index(before[-1]) + 1].start
+                if any(term.start > terms_of_name[-1].start and term.key in types for term in run):
+                    end = terms_of_name[-1].end
+                narrowed.append((start, end, new))
+        return narrowed
 
     def _distinctive(self, found: list[Term], kind: Kind) -> set[Term]:
         """Where every word is a common one, as in "General Hospital", those that are not its type are its name."""

@@ -24,7 +24,7 @@ class Phones:
     def surrogate(self, mention: Mention) -> Rewrite:
         text = _NUMBER.sub(lambda number: self._number(number[0], mention.text[: number.start()]), mention.text)
         digits = digits_of(mention.text)
-        text = self._patient.use(Numbers).letters_replaced(text, keep_labels=bool(digits))
+        text = self._patient.use(Numbers).letters_replaced(text, "phones.labels", keep_labels=bool(digits))
         return Rewrite(text, digits[_AREA_DIGITS - self._length :] or mention.text)
 
     def _number(self, written: str, before: str) -> str:
