@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from apps.base.core.errors import InputError
 from apps.formats.core.tables.table import guarded
+from apps.formats.core.writers.excel import MOST_ROWS, write_sheet
 
 TABLES = {"patients": "A row for each patient", "notes": "A row for each note"}
 FORMATS = {"xlsx": "Excel", "csv": "CSV"}
-
-_MOST_ROWS = 1_048_576
 
 Cell = str | int | None
 
@@ -46,23 +45,7 @@ def _write_csv(rows: Iterable[Sequence[Cell]], path: Path) -> None:
 
 
 def _write_workbook(rows: Iterable[Sequence[Cell]], path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
     table = list(rows)
-    if len(table) > _MOST_ROWS:
-        raise InputError(f"An Excel sheet holds at most {_MOST_ROWS - 1:,} rows. Choose CSV.")
-    if any(isinstance(value, str) and ILLEGAL_CHARACTERS_RE.search(value) for row in table for value in row):
-        raise InputError("An id has a control character, which Excel cannot hold. Choose CSV.")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Confidential crosswalk")
-    for column in "ABCDE":
-        sheet.column_dimensions[column].width = 24
-    for row in table:
-        cells = [WriteOnlyCell(sheet, value) for value in row]
-        for cell, value in zip(cells, row, strict=True):
-            if isinstance(value, str):  # Never a formula or a number, even once the cell is edited.
-                cell.data_type, cell.number_format = "s", "@"
-        sheet.append(cells)
-    book.save(path)
+    if len(table) > MOST_ROWS:
+        raise InputError(f"An Excel sheet holds at most {MOST_ROWS - 1:,} rows. Choose CSV.")
+    write_sheet(table, path, name="Confidential crosswalk", size=(len(table), len(table[0])), width=24)

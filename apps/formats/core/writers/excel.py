@@ -6,7 +6,8 @@ openpyxl is not used here: it cuts a long cell short without a word, and lets XM
 import math
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -20,7 +21,7 @@ from apps.formats.core.writers.columns import SPANS, as_text, laid_out
 from apps.formats.core.writers.delimited import AS_TEXT
 from apps.formats.core.writers.protocol import WriteOptions
 
-_MOST_ROWS = 1_048_576
+MOST_ROWS = 1_048_576
 _NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 _HEAD = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
@@ -40,7 +41,7 @@ _PARTS = {
     "_rels/.rels": f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
     f'<Relationship Id="rId1" Type="{_LINKS}/officeDocument" Target="xl/workbook.xml"/></Relationships>',
     "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_LINKS}">'
-    '<sheets><sheet name="Notes" sheetId="1" r:id="rId1"/></sheets></workbook>',
+    '<sheets><sheet name="{sheet}" sheetId="1" r:id="rId1"/></sheets></workbook>',
     "xl/_rels/workbook.xml.rels": f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
     f'<Relationship Id="rId1" Type="{_LINKS}/worksheet" Target="worksheets/sheet1.xml"/>'
     f'<Relationship Id="rId2" Type="{_LINKS}/styles" Target="styles.xml"/></Relationships>',
@@ -56,11 +57,9 @@ _PARTS = {
 
 
 def write(notes: Iterable[Note], path: Path, options: WriteOptions, dropped: Tally) -> None:
-    from openpyxl.utils import get_column_letter
-
-    with laid_out(notes, options, dropped) as sheet, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
-        if sheet.count >= _MOST_ROWS:
-            raise InputError(f"an Excel sheet holds at most {_MOST_ROWS - 1:,} notes; use CSV or Parquet")
+    with laid_out(notes, options, dropped) as sheet:
+        if sheet.count >= MOST_ROWS:
+            raise InputError(f"an Excel sheet holds at most {MOST_ROWS - 1:,} notes; use CSV or Parquet")
         # A piece may end one unit early, so as not to split an emoji.
         widths = [max(1, math.ceil((sheet.longest[name] - 1) / (LONGEST_CELL - 1))) for name in sheet.headers]
         headers = [
@@ -68,22 +67,34 @@ def write(notes: Iterable[Note], path: Path, options: WriteOptions, dropped: Tal
             for header, width in zip(sheet.headers.values(), widths, strict=True)
             for part in range(width)
         ]
-        letters = [get_column_letter(number) for number in range(1, len(headers) + 1)]
-        for name, content in _PARTS.items():
-            book.writestr(name, _HEAD + content)
+        rows = (
+            [piece for value, width in zip(row, widths, strict=True) for piece in _pieces(value, width, dropped)]
+            for row in sheet.rows()
+        )
         large = sheet.count * sum(sheet.longest[name] + 20 for name in sheet.headers) * 7 > zipfile.ZIP64_LIMIT
-        with book.open(_SHEET, "w", force_zip64=large) as file:
-            size = f'<dimension ref="A1:{letters[-1]}{sheet.count + 1}"/>'
-            file.write(f"{_HEAD}<worksheet {_MAIN}>{size}<sheetData>{_row(1, letters, headers)}".encode())
-            for number, row in enumerate(sheet.rows(), 2):
-                cells = [
-                    piece for value, width in zip(row, widths, strict=True) for piece in _pieces(value, width, dropped)
-                ]
-                file.write(_row(number, letters, cells).encode())
-            file.write(b"</sheetData></worksheet>")
+        write_sheet(chain([headers], rows), path, name="Notes", size=(sheet.count + 1, len(headers)), large=large)
         for name, header in sheet.headers.items():
             if name != SPANS and sheet.types[name] - {str, int, float, bool}:
                 dropped.add(AS_TEXT, header)
+
+
+def write_sheet(
+    rows: Iterable[Sequence[Any]], path: Path, *, name: str, size: tuple[int, int], width: int = 0, large: bool = False
+) -> None:
+    """`size` counts the rows and the columns, `width` is each column's, and a `large` sheet may pass 2 GB."""
+    from openpyxl.utils import get_column_letter
+
+    letters = [get_column_letter(number + 1) for number in range(size[1])]
+    layout = f'<dimension ref="A1:{letters[-1]}{size[0]}"/>'
+    layout += f'<cols><col min="1" max="{size[1]}" width="{width}" customWidth="1"/></cols>' if width else ""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        for part, content in _PARTS.items():
+            book.writestr(part, _HEAD + content.replace("{sheet}", name))
+        with book.open(_SHEET, "w", force_zip64=large) as file:
+            file.write(f"{_HEAD}<worksheet {_MAIN}>{layout}<sheetData>".encode())
+            for number, row in enumerate(rows, 1):
+                file.write(_row(number, letters, row).encode())
+            file.write(b"</sheetData></worksheet>")
 
 
 def _pieces(value: Any, width: int, dropped: Tally) -> Iterator[Any]:
@@ -103,7 +114,7 @@ def _pieces(value: Any, width: int, dropped: Tally) -> Iterator[Any]:
         yield piece or None
 
 
-def _row(number: int, letters: list[str], values: list[Any]) -> str:
+def _row(number: int, letters: list[str], values: Sequence[Any]) -> str:
     cells = (
         _cell(f"{letter}{number}", value) for letter, value in zip(letters, values, strict=True) if value is not None
     )
