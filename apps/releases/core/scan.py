@@ -16,12 +16,14 @@ from apps.corpora.core.people import PatientRecord, StaffRecord
 from apps.corpora.core.schemes import Scheme
 from apps.formats.core.columns import plain
 from apps.releases.core.release import Released, Replacement
+from apps.releases.core.spotting import STEM, forms_of, openings, stems_in
 from apps.surrogates.core.policies import Policy
+from apps.surrogates.core.spelling import blanked
 from apps.taggers.core.eponyms import follows_title, is_eponym
 from apps.taggers.core.known import known_numbers
 from apps.taggers.core.labels import label_for
-from apps.taggers.core.tokens import fold, tokenize
-from apps.taggers.core.wordlists import is_ordinary, own_list
+from apps.taggers.core.tokens import fold
+from apps.taggers.core.wordlists import is_ordinary, own_list, zipfs
 
 _DESCRIPTIONS = frozenset({Kind.AGE, Kind.SEX, Kind.RELATIVE, Kind.PROFESSION})
 _COLUMNS = {
@@ -32,9 +34,15 @@ _COLUMNS = {
     Kind.STREET: "address|street|direccion|domicilio",
     Kind.IDENTIFIER: "ssn|passport|dni|memberid|accountn",
 }
-_GAP = re.compile(r"[\s\-.,/()@_'’#+]{0,3}")
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n*•-])\s*$")
-_SHORTEST_NUMBER, _MOST_TOKENS, _STEM = 5, 16, 2
+_GOES_ON = re.compile(r" +[a-z]")
+_PLACES = frozenset({Kind.STREET, Kind.CITY, Kind.STATE, Kind.COUNTRY, Kind.LOCATION})
+_PLACE_CUE = re.compile(
+    r"\b(?:from|near|(?:liv\w+|born|home|resid\w+) in|(?:mov|relocat)\w+ to"
+    r"|(?:vive|reside) en|(?:natural|vecin[oa]) de) $",
+    re.IGNORECASE,
+)
+_EVERYDAY_ZIPF = 4.6
 
 
 class Basis(StrEnum):
@@ -65,21 +73,10 @@ class Sought:
     def add(self, text: str, kind: Kind, basis: Basis, label: str = "") -> None:
         if kind in _DESCRIPTIONS or self.policy.keeps(kind):
             return
-        words = [fold(text[start:end]) for start, end in tokenize(text) if text[start].isalnum()]
-        forms = ["".join(words)]
-        if kind in NAME_KINDS:
-            parts = [word for word in words if len(word) > 1 and word.isalpha()]
-            parts = [word for word in parts if word not in own_list("name-affixes")]
-            forms = [*parts, *(one + other for one in parts[:6] for other in parts[:6] if one != other)]
-            forms += ["".join(words)] if parts else []
-        elif kind in (Kind.IDENTIFIER, Kind.PHONE):
-            digits = "".join(filter(str.isdecimal, forms[0]))
-            forms += [digits, digits[-10:]]
-        for form in (form.lstrip("0") for form in forms):
-            shortest = 2 if kind in NAME_KINDS else 4 if form.isalpha() else _SHORTEST_NUMBER
-            if len(form) >= shortest and not (kind == Kind.DATE and form.isalpha()):
-                self.terms.setdefault(form, (kind, label or label_for(self.scheme, kind), basis))
-                self.stems.add(form[:_STEM])
+        term = kind, label or label_for(self.scheme, kind), basis
+        for form in forms_of(text, kind):
+            self.terms.setdefault(form, term)
+            self.stems.add(form[:STEM])
 
 
 def sought_staff(staff: Iterable[StaffRecord], scheme: Scheme, policy: Policy) -> Sought:
@@ -97,8 +94,7 @@ class Scan:
         self, replaced: Iterable[tuple[str, Replacement]], known: PatientRecord, staff: Sought, language: str
     ) -> None:
         self._own, self._staff, self._language = Sought(staff.scheme, staff.policy), staff, language
-        has_birth = known.birth_date and not staff.policy.keeps(Kind.DATE)
-        self._born = PatientRecord("", birth_date=known.birth_date) if has_birth else None
+        self._birth_date = None if staff.policy.keeps(Kind.DATE) else known.birth_date
         for name in known.names:
             self._own.add(name, Kind.PATIENT_NAME, Basis.KNOWN)
         for number in (*known.record_numbers, *([] if known.id.isalpha() else [known.id])):
@@ -128,36 +124,29 @@ class Scan:
         return found
 
     def _found(self, text: str, changes: Sequence[Replacement]) -> Iterator[tuple[Span, Basis]]:
-        letters = list(text)
-        for change in changes:
-            letters[change.released_start : change.released_end] = "\0" * (change.released_end - change.released_start)
-        unchanged = "".join(letters)
-        births = list(known_numbers(unchanged, self._born, self._own.scheme)) if self._born else []
+        unchanged = blanked(text, [(change.released_start, change.released_end) for change in changes])
+        births = self._births(unchanged)
         yield from ((span, Basis.KNOWN) for span in births)
-        tokens = [(start, end) for start, end in tokenize(unchanged) if unchanged[start].isalnum()]
-        words = [fold(unchanged[start:end]) for start, end in tokens]
         reached = 0
-        for at, word in enumerate(words):
-            stem = word.lstrip("0")[:_STEM]
-            if tokens[at][0] < reached or not (
-                len(stem) < _STEM or stem in self._own.stems or stem in self._staff.stems
-            ):
-                continue
-            if hit := self._longest(text, unchanged, tokens[at : at + _MOST_TOKENS], words[at : at + _MOST_TOKENS]):
+        for tokens in openings(unchanged, stems_in(unchanged, self._own.terms), self._staff.stems):
+            if tokens[0][0] >= reached and (hit := self._longest(text, unchanged, tokens)):
                 reached = hit[0].end
                 if not any(birth.start < hit[0].end and hit[0].start < birth.end for birth in births):
                     yield hit
 
-    def _longest(
-        self, text: str, unchanged: str, tokens: Sequence[tuple[int, int]], words: Sequence[str]
-    ) -> tuple[Span, Basis] | None:
-        best, form, start = None, "", tokens[0][0]
-        for at, (word, (begin, end)) in enumerate(zip(words, tokens, strict=True)):
-            if at and not _GAP.fullmatch(unchanged, tokens[at - 1][1], begin):
-                break
-            form = (form + word).lstrip("0")
+    def _births(self, text: str) -> list[Span]:
+        # The pattern is slow to make, and every form of it has the year's last digits.
+        if not self._birth_date or f"{self._birth_date.year % 100:02}" not in text:
+            return []
+        return list(known_numbers(text, PatientRecord("", birth_date=self._birth_date), self._own.scheme))
+
+    def _longest(self, text: str, unchanged: str, tokens: Sequence[tuple[int, int]]) -> tuple[Span, Basis] | None:
+        best, form, start, words = None, "", tokens[0][0], []
+        for at, (begin, end) in enumerate(tokens):
+            words.append(fold(unchanged[begin:end]))
+            form = (form + words[-1]).lstrip("0")
             term = self._own.terms.get(form) or self._staff.terms.get(form)
-            if term and self._is_meant(text, tokens[: at + 1], words[: at + 1], *term[::2]):
+            if term and self._is_meant(text, tokens[: at + 1], words, *term[::2]):
                 best = Span(start, end, term[1]), term[2]
         return best
 
@@ -176,10 +165,18 @@ class Scan:
         capitals = all(text[begin].isupper() for begin, _ in tokens)
         if not all(len(word) < 3 or is_ordinary(word, self._language) for word in words):
             return capitals or basis != Basis.STAFF or len(words) > 1
+        is_own = basis != Basis.STAFF and (kind in NAME_KINDS or kind in _PLACES)
         if len(words) > 1:
-            return text[start].isupper() and text[tokens[-1][0]].isupper()
-        is_midway = not _STARTS_SENTENCE.search(text[max(start - 20, 0) : start])
-        return kind in NAME_KINDS and basis != Basis.STAFF and text[start:end].istitle() and is_midway
+            is_whole = is_own and min(map(len, words)) > 2
+            return is_whole or (text[start].isupper() and text[tokens[-1][0]].isupper())
+        before = text[max(start - 20, 0) : start]
+        # "Oxford" is a frequent word because it is a town, and "Normal" a town in spite of being one.
+        if kind in _PLACES and (_PLACE_CUE.search(before) or zipfs(self._language).get(words[0], 0) < _EVERYDAY_ZIPF):
+            return True
+        stands_out = text[start:end].istitle() or (text[start:end].isupper() and before != before.upper())
+        if kind in _PLACES and stands_out and not _GOES_ON.match(text, end):
+            return True
+        return is_own and stands_out and not _STARTS_SENTENCE.search(before)
 
 
 def _texts(value: Any) -> Iterator[str]:
