@@ -139,3 +139,10 @@ def test_the_next_delivery_moves_the_window_on_and_keeps_its_exclusions(team):
 def test_a_month_on_from_a_months_end_is_the_next_months_end(last, following):
     release = SimpleNamespace(criteria=Cohort(date_field="date", last_day=date.fromisoformat(last)))
     assert next_last_day(release).isoformat() == following
+
+
+def test_a_release_is_stale_once_a_label_has_another_kind(team):
+    release = release_of(team, team.corpus([note("n", JANUARY, "p")]))
+    assert release.staleness == []
+    team.project.labels.filter(name="CITY").update(kind="profession")
+    assert "The label CITY has changed its kind" in client_for(team.manager).get(release.get_absolute_url()).text

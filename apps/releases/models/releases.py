@@ -10,6 +10,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
 from apps.corpora.models import Corpus, Layer, Note, Provenance
+from apps.corpora.schemes import scheme_of
 from apps.jobs.models import Drafted
 from apps.projects.models import Project
 from apps.releases.core import release as core
@@ -89,7 +90,13 @@ class Release(Settings, Drafted):
 
     @property
     def staleness(self) -> list[str]:
-        return known.staleness(self.provenance, RELEASE_VERSION, self.project)
+        reasons, now = known.staleness(self.provenance, RELEASE_VERSION, self.project), scheme_of(self.project).kinds
+        return reasons + [
+            f"The label {label} has changed its kind since, from “{kind.caption}” to “{now[label].caption}”; this "
+            "release's later versions and deliveries keep the old kind."
+            for label, kind in self.scheme.kinds.items()
+            if now.get(label, kind) != kind
+        ]
 
     @cached_property
     def scheme(self) -> Scheme:
