@@ -1,8 +1,8 @@
 """Releases one patient's notes: new ids, rewritten text, and a record of every replacement."""
 
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from apps.base.core.errors import ClinSynthError, InputError
@@ -83,6 +83,11 @@ class Released:
     note: Note
     replacements: tuple[Replacement, ...]
 
+    def keeping_meta(self, fields: Collection[str]) -> "Released":
+        """A note that is released again has its old metadata, less any field that has left the allow-list."""
+        meta = {field: value for field, value in self.note.meta.items() if field in fields}
+        return replace(self, note=replace(self.note, meta=meta))
+
     def answer_key_line(self) -> dict[str, Any]:
         replacements = [replacement.as_dict() for replacement in self.replacements]
         return {"id": self.source_id, "released_id": self.note.id, "replacements": replacements}
@@ -125,10 +130,10 @@ def release_patient(
         shift_days=given_shift(ordered, known),
     )
 
-    def new_id(*parts: str) -> str:
-        return (secrets.token_bytes(_ID_BYTES) if policy.random_ids else key.derive(*parts)[:_ID_BYTES]).hex()
+    def new_id(derived: str) -> str:
+        return secrets.token_hex(_ID_BYTES) if policy.random_ids else derived
 
-    patient_id = None if notes[0].patient is None else new_id("patient id", notes[0].patient_key)
+    patient_id = None if notes[0].patient is None else new_id(_derived_id(key, "patient id", notes[0].patient_key))
     if known and known.study_id:
         patient_id = known.study_id
     released = {}
@@ -141,11 +146,19 @@ def release_patient(
         except Exception as error:
             # The error's own message and traceback may quote the note, so neither is passed on.
             raise NoteFailedError(note.id, f"replacing its identifiers failed ({type(error).__name__})") from None
-        # The text counts, so that files whose notes are only numbered do not share ids from month to month.
-        note_id = new_id("note id", note.patient_key, note.id, note.text)
+        note_id = new_id(derived_note_id(note, key))
         released[note.id] = Released(note.id, Note(note_id, text, patient_id, None, meta), replacements)
     patient.close()
     return [released[note.id] for note in notes]
+
+
+def derived_note_id(note: Note, key: Key) -> str:
+    # The text counts, so that files whose notes are only numbered do not share ids from month to month.
+    return _derived_id(key, "note id", note.patient_key, note.id, note.text)
+
+
+def _derived_id(key: Key, *parts: str) -> str:
+    return key.derive(*parts)[:_ID_BYTES].hex()
 
 
 def patient_shift(notes: Sequence[Note], *, key: Key, policy: Policy, known: PatientRecord | None) -> int | None:

@@ -89,7 +89,7 @@ class Replacing:
         self.failures += [(row.id, cause) for (row, _), cause in failed]
         if results is None:
             return []
-        done = [(row, note, self._allowed(one)) for (row, note), one in zip(pairs, results, strict=True)]
+        done = [(row, note, one.keeping_meta(plan.keep_meta)) for (row, note), one in zip(pairs, results, strict=True)]
         scores = [_scores(one, note.spans or ()) for _, note, one in done]
         # What the tagger itself doubted is mostly a harmless word, whose other mentions would drown the real finds.
         sure = [
@@ -111,11 +111,6 @@ class Replacing:
             Outcome(row, one, own, member.shift_days, _findings(scan, row, one, own))
             for (row, _, one), own in zip(done, scores, strict=True)
         ]
-
-    def _allowed(self, released: Released) -> Released:
-        """A new version keeps the old one's metadata, less any field that a fix took off the allow-list."""
-        meta = {field: value for field, value in released.note.meta.items() if field in self._plan.keep_meta}
-        return replace(released, note=replace(released.note, meta=meta))
 
 
 def _is_unsure(score: float | None) -> bool:

@@ -2,6 +2,7 @@ import json
 from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from apps.base.core.errors import ClinSynthError, InputError
 from apps.base.core.outputs import atomic_file
 from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import BUILTIN
-from apps.formats.arguments import add_input_arguments, add_output_arguments, read_input, write_output
-from apps.formats.core.reading import ReadReport
+from apps.formats.arguments import add_input_arguments, add_output_arguments, read_input, read_options, write_output
+from apps.formats.core.reading import ReadReport, read_notes
 from apps.releases.core import crosswalk
 from apps.releases.core.deidentifying import Deidentifying, Done, Stopped, in_release_order
 from apps.releases.core.destinations import check_destinations
+from apps.releases.core.earlier import earlier_notes
 from apps.releases.core.leaving_out import LeavingOut, read_ids, stopping_error
 from apps.releases.core.summary import Summary
 from apps.surrogates.core.keys import Key, load_key, save_key
@@ -37,6 +39,14 @@ class Command(command.Command):
         add("--key-file", type=Path, metavar="FILE", help="the secret that fixes the surrogates; made if it is missing")
         add("--answer-key", type=Path, metavar="FILE.jsonl", help="write the confidential record of every replacement")
         add("--crosswalk", type=Path, metavar="FILE", help="write the confidential ids and shifts, as .csv or .xlsx")
+        add(
+            "--earlier",
+            type=Path,
+            nargs=3,
+            action="append",
+            metavar=("NOTES", "RELEASE", "ANSWER_KEY"),
+            help="keep the surrogates and ids of an earlier run, given by its three files; once for each run",
+        )
         add("--leave-out", action="append", metavar="ID,ID", help="notes to leave out, such as those that failed")
         add("--leave-out-file", type=Path, metavar="FILE", help="the same, with one id a line")
         add("--keep-meta", action="append", metavar="A,B", help="metadata fields to release, with their dates shifted")
@@ -48,6 +58,8 @@ class Command(command.Command):
         secrets = {"the answer key": options["answer_key"], "the crosswalk": options["crosswalk"], "the key": key_file}
         check_destinations(source, out, secrets, _also_read(options))
         is_new_key = key_file is not None and not key_file.exists()
+        if options["earlier"] and (key_file is None or is_new_key):
+            raise ClinSynthError("--earlier needs the key of those releases; name its file with --key-file")
         work = self._work(options, load_key(key_file) if key_file and not is_new_key else Key.generate())
         summary, report = Summary(work.keep_meta), ReadReport()
         listed = read_ids(options["leave_out_file"]) if options["leave_out_file"] else []
@@ -55,14 +67,14 @@ class Command(command.Command):
         notes = self._checked(leaving_out(read_input(source, options, self, report)), options, work, summary)
         outcomes = map_patients(
             work,
-            notes,
+            chain(self._earlier(options, work), notes),
             workers=options["workers"],
             progress=self.progress,
             step="De-identifying",
             sort_key=in_release_order,
         )
         with ExitStack() as undo, ExitStack() as stack:
-            released = _recorded(self._unless_stopped(outcomes, summary), options, stack)
+            released = _recorded(self._unless_stopped(filter(None, outcomes), summary), options, stack)
 
             def stream() -> Iterator[Note]:
                 yield from released
@@ -77,6 +89,11 @@ class Command(command.Command):
         if leaving_out.count:
             self.notice(f"Notes left out: {leaving_out.count:,}.")
         self._report(summary, work, out, key_file, is_new_key=is_new_key)
+
+    def _earlier(self, options: Mapping[str, Any], work: Deidentifying) -> Iterator[Note]:
+        for notes, release, answer_key in options["earlier"] or ():
+            originals = read_notes(notes, read_options(options), progress=self.progress)
+            yield from earlier_notes(originals, release, answer_key, None if work.policy.random_ids else work.key)
 
     def _unless_stopped(self, outcomes: Iterable[Done | Stopped], summary: Summary) -> Iterator[Done]:
         stopped = []
@@ -155,6 +172,11 @@ def _also_read(options: Mapping[str, Any]) -> dict[str, Path | None]:
         "the model": options["model"],
         "the site's rules": options.get("site_rules"),
         "the list of notes to leave out": options["leave_out_file"],
+        **{
+            f"the {what} of earlier run {number}": path
+            for number, paths in enumerate(options["earlier"] or (), 1)
+            for what, path in zip(("input", "release", "answer key"), paths, strict=True)
+        },
         **{f"the {name}": Path(options[name]) for name in files},
     }
 
