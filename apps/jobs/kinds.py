@@ -17,6 +17,7 @@ class JobKind:
     attempts: int
     cancellable: bool
     tidy: Callable[[Job], None] | None
+    resumes: bool = False
 
     @property
     def queue(self) -> str:
@@ -33,15 +34,17 @@ def job_kind(
     attempts: int = 3,
     cancellable: bool = True,
     tidy: Callable[[Job], None] | None = None,
+    resumes: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Register a handler, which ends by entering `run.finish`.
 
     A `training` job runs in a process of its own, on a queue of its own. `attempts` counts the starts that a job gets
     when its workers die; an error is never retried. `tidy` runs after the job has ended in any way, at least once.
+    A training job that `resumes` keeps checkpoints, and so starts again when its own process dies, too.
     """
 
     def register(handler: Handler) -> Handler:
-        KINDS[name] = JobKind(name, handler, training, attempts, cancellable, tidy)
+        KINDS[name] = JobKind(name, handler, training, attempts, cancellable, tidy, resumes)
         return handler
 
     return register

@@ -115,6 +115,11 @@ def _execute_in_subprocess(run: Run) -> None:
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
+    kind = KINDS[run.job.kind]
+    # A lease that has lapsed is how the sweeper knows to queue the job again.
+    may_resume = kind.resumes and run.job.attempt < kind.attempts
+    if may_resume and run.claim.filter(cancel_requested=False).update(lease_until=timezone.now()):
+        return
     if child.returncode == -signal.SIGKILL:
         end(run, "The system killed the training process, most likely because the machine ran out of memory.")
     else:

@@ -1,4 +1,6 @@
 import errno
+import sys
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -156,3 +158,15 @@ def test_a_job_that_kills_every_worker_fails_with_a_reason(start):
     assert (job.state, job.attempt) == ("failed", 2)
     assert "worker stopped" in job.error
     assert_nothing_is_left(job)
+
+
+@pytest.mark.parametrize(("resumes", "starts"), [(False, 1), (True, 2)])
+def test_a_training_process_that_dies_is_started_again_only_if_it_resumes(team, settings, monkeypatch, resumes, starts):
+    settings.JOBS_INLINE = False
+    monkeypatch.setitem(KINDS, "test", replace(KINDS["train"], name="test", attempts=2, resumes=resumes))
+    monkeypatch.setattr(services, "dispatch", lambda job: worker.work_on(job.id))
+    monkeypatch.setattr(sys, "executable", "false")
+    job = services.start_job(actor=team.manager, project=team.project, kind="test", title="A test")
+    sweep()
+    job.refresh_from_db()
+    assert (job.state, job.attempt, "stopped unexpectedly" in job.error) == ("failed", starts, True)
