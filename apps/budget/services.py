@@ -70,7 +70,7 @@ def reserve(
 
     Call it outside any transaction, or the record of a refusal is rolled back with the caller's work.
     """
-    protection = Protection.SEALED if sealed else Protection.PRIVATE if cost else Protection.UNPROTECTED
+    protection = Protection.of(private=cost is not None, sealed=sealed)
     details = _details(cost.checked()) if cost else {}
     with transaction.atomic():
         _take_turn(project)

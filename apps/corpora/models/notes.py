@@ -31,6 +31,10 @@ class Protection(models.TextChoices):
     UNPROTECTED = "unprotected", "Not private"  # Guarded like original notes.
     SEALED = "sealed", "Sealed"  # For evaluation only: uncharged, so it never leaves.
 
+    @classmethod
+    def of(cls, *, private: bool, sealed: bool) -> "Protection":
+        return cls.SEALED if sealed else cls.PRIVATE if private else cls.UNPROTECTED
+
 
 class Corpus(Record, Drafted):
     class Origin(models.TextChoices):

@@ -1,0 +1,73 @@
+"""The notes that a run learns from, grouped by the real patient and without those who have opted out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Length
+
+from apps.base.core.errors import ClinSynthError
+from apps.base.core.progress import Progress
+from apps.base.models import in_batches
+from apps.budget.balances import Payers
+from apps.corpora.core import notes as core
+from apps.corpora.models import Corpus, Note
+from apps.releases.making.patients import opted_out
+from apps.synthesis.core.cohort import Census, LabelError
+from apps.synthesis.core.plans import Plan
+from apps.synthesis.core.preflight import survey
+from apps.synthesis.models import Generator
+from apps.taggers.core.settings import SettingError
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    payers: Payers
+    census: Census
+    last_note: int
+    opted_out: int
+
+
+def select(source: Corpus, plan: Plan) -> Selection:
+    """Counts the notes and checks their labels, without fetching any text."""
+    if source.is_synthetic:
+        raise ClinSynthError("A generator learns from an imported corpus or a release, not from synthetic notes.")
+    notes = source.notes.all()
+    unwilling = _opted_out(source, notes)
+    fields = ("id", "patient_id", "patient__external_id", "meta" if plan.label_field else "id", Length("text"))
+    rows = [row for row in notes.values_list(*fields) if row[1] not in unwilling and row[4]]
+    if unwilling and not rows:
+        raise ClinSynthError("Every patient of this corpus has opted out, so there is nothing to learn from.")
+    stand_ins = (
+        core.Note("", "-", None if name is None else str(patient), meta=meta if plan.label_field else {})
+        for _, patient, name, meta, _ in rows
+    )
+    try:
+        census = replace(survey(plan, stand_ins), characters=sum(row[4] for row in rows))
+    except LabelError as error:
+        cause = f"a note's {error.field} is “{error.value[:60]}”, which is not among the public values"
+        raise SettingError(cause, "label_values") from None
+    payers = Payers({row[1] for row in rows}, unidentified=bool(census.notes_without_patient))
+    return Selection(payers, census, max(row[0] for row in rows), len(unwilling))
+
+
+def opted_out_since(generator: Generator) -> frozenset[int]:
+    """The primary keys of those of its patients who are on the opt-out list now."""
+    return _opted_out(generator.source, generator.training_notes())
+
+
+def read(generator: Generator, progress: Progress) -> Iterator[core.Note]:
+    """A release's own patient ids are not used: the unit of privacy is the patient who is charged."""
+    notes = generator.training_notes().defer("folded").annotate(patient_name=F("patient__external_id"))
+    done = 0
+    for batch in in_batches(notes):
+        progress("Reading the notes", done, generator.note_count)
+        done += len(batch)
+        for note in batch:
+            patient = None if note.patient_name is None else str(note.patient_id)
+            yield core.Note(note.external_id, note.text, patient, meta=note.meta)
+
+
+def _opted_out(source: Corpus, notes: QuerySet[Note]) -> frozenset[int]:
+    is_release = source.origin == Corpus.Origin.RELEASED
+    return opted_out(source.project, Note.objects.filter(id__in=notes.values("source")) if is_release else notes)
