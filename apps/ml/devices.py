@@ -32,6 +32,11 @@ def choose_device() -> "torch.device":
     return torch.device("cpu")
 
 
+def seems_to_have_gpu() -> bool:
+    """A guess that does not import torch, for estimates."""
+    return Path("/dev/nvidiactl").exists() and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1")
+
+
 def holds_gpu() -> bool:
     """Whether this process has started CUDA, which its forked children then cannot use."""
     return _may_hold_gpu

@@ -47,11 +47,11 @@ def load_tokenizer(name: str) -> Any:
     return backend
 
 
-def load_model(name: str, auto_class: str, config: Any) -> Any:
-    """`auto_class` names one of transformers' own, such as AutoModel. The weights are in float32."""
+def load_model(name: str, auto_class: str, config: Any, dtype: str = "float32") -> Any:
+    """`auto_class` names one of transformers' own, such as AutoModel."""
     with _explained(name) as transformers:
         model, report = getattr(transformers, auto_class).from_pretrained(
-            locate(name), config=config, dtype="float32", trust_remote_code=False, output_loading_info=True
+            locate(name), config=config, dtype=dtype, trust_remote_code=False, output_loading_info=True
         )
     # A missing weight is made up at random. Only the pooler, which sums up a whole text, is never used.
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):

@@ -47,6 +47,14 @@ def epsilon_of(mechanisms: Iterable[Mechanism], delta: float) -> float:
     return _prv_epsilon(((1 / strength, 1.0, 1), *sampled) if strength else sampled, delta)
 
 
+def whole_noise(epsilon: float, delta: float) -> float:
+    """The noise of one Gaussian mechanism that spends the whole budget."""
+    if math.isinf(epsilon):
+        return 0.0
+    # The margin keeps rounding from carrying a total past the budget.
+    return _least(lambda noise: _gaussian_delta(epsilon, noise) <= delta) * (1 + 1e-7)
+
+
 def calibrate(shares: Mapping[Mechanism, float], epsilon: float, delta: float) -> tuple[Mechanism, ...]:
     """Give each mechanism the least noise with which all stay within the budget together.
 
@@ -54,9 +62,7 @@ def calibrate(shares: Mapping[Mechanism, float], epsilon: float, delta: float) -
     """
     if math.isinf(epsilon):
         return tuple(replace(each, noise=0.0, delta=0.0) for each in shares)
-    left = delta - sum(each.delta for each in shares)
-    # The margin keeps rounding from carrying the total past the budget.
-    whole = _least(lambda noise: _gaussian_delta(epsilon, noise) <= left) * (1 + 1e-7)
+    whole = whole_noise(epsilon, delta - sum(each.delta for each in shares))
     total = sum(shares.values())
     even = [replace(each, noise=whole * math.sqrt(each.steps * total / share)) for each, share in shares.items()]
     sampled = next((each for each in even if each.rate < 1), None)

@@ -40,7 +40,7 @@ TERMS = (
 TERMS_SAMPLING = (_whole("note_terms", "Terms in a note", "How many terms are drawn for each note.", 30, 1, 1000),)
 
 _TUNING = (
-    _real("epochs", "Epochs", "How often a patient is drawn, on average.", 3, 0.01, 1000),
+    _real("epochs", "Epochs", "How often a patient is drawn, on average.", 2, 0.01, 1000),
     _whole(
         "batch_patients",
         "Patients in a step",
@@ -50,12 +50,22 @@ _TUNING = (
         1_000_000,
     ),
     _whole("patient_chunks", "Chunks from a patient", "The most chunks that a step takes from a patient.", 1, 1, 64),
-    _whole("chunk_tokens", "Chunk length", "In tokens. Notes are cut into chunks of this length.", 96, 8, 4096),
+    _whole("chunk_tokens", "Chunk length", "In tokens. Notes are cut into chunks of this length.", 64, 8, 4096),
     _real("learning_rate", "Learning rate", "The largest step.", 0.004, 1e-7, 1),
     _real("clip_norm", "Clip norm", "The longest that one patient's gradient may be.", 0.1, 1e-6, 1000),
     _whole("rank", "LoRA rank", "Larger adapters can learn more, and take more noise.", 8, 1, 256),
     _whole("layers", "Tuned layers", "How many of the top layers get adapters. 0 tunes all, more slowly.", 3, 0, 200),
-    _real("public_epochs", "Public epochs", "How many times to go through any public notes first.", 1, 0, 100),
+    _whole(
+        "softmax_tokens",
+        "Sampled softmax",
+        "About how many rival tokens the loss is computed over. 0 takes the whole vocabulary, more slowly.",
+        5000,
+        0,
+        1_000_000,
+    ),
+    _whole(
+        "public_chunks", "Public chunks", "How many chunks of any public notes to learn from first.", 1200, 0, 10**8
+    ),
 )
 _UNIT = Setting(
     "unit",
@@ -72,6 +82,7 @@ FINETUNE_SAMPLING = (
     _whole("top_k", "Top k", "Draw each token from this many of the likeliest. 0 sets no such limit.", 40, 0, 100_000),
     _real("top_p", "Top p", "Draw from the likeliest tokens that make up this share. 1 takes all.", 1, 0.01, 1),
     _real("temperature", "Temperature", "Less gives safer and more repetitive text.", 1, 0.05, 5),
+    _real("label_strength", "Label strength", "Above 1, a tuned model leans harder on its label's words.", 2, 0, 10),
 )
 
 STEERED = (

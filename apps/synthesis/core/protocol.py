@@ -13,6 +13,9 @@ from apps.synthesis.core.parts import Part
 from apps.synthesis.core.plans import Plan
 from apps.synthesis.core.workspace import Workspace
 
+# What torch and transformers take before any model is loaded.
+LIBRARY_BYTES = 700 << 20
+
 
 @dataclass(frozen=True, slots=True)
 class Cost:
@@ -43,7 +46,7 @@ class EngineModule(Protocol):
     def cost(self, plan: Plan, census: Census) -> Cost:
         """Answers at once: it imports no torch, and downloads nothing."""
 
-    def check(self, plan: Plan) -> None:
+    def check(self, plan: Plan, census: Census) -> None:
         """Raise now whatever would stop the training later, such as a missing model or too little memory."""
 
     def shares(self, plan: Plan, patients: int) -> dict[Mechanism, float]:

@@ -45,7 +45,7 @@ def train(
     with ExitStack() as stack:
         stack.enter_context(memory_explained("training", "use a smaller model or shorter chunks"))
         progress("Checking")
-        engine.check(plan)
+        engine.check(plan, cohort.census)
         work = work or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="clinsynth-")))
         stack.enter_context(locked(work, progress))
         calibrated = partial(mechanisms_of, plan, cohort.census.patients)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from apps.base.core.progress import Progress
-from apps.synthesis.core.accounting import Mechanism, calibrate
+from apps.ml.memory import require_memory
+from apps.synthesis.core.accounting import Mechanism, whole_noise
 from apps.synthesis.core.cohort import Census, Cohort, Labels
 from apps.synthesis.core.parts import Part
 from apps.synthesis.core.plans import Plan
@@ -22,14 +23,13 @@ _PATIENTS_PER_NOISE = 40
 
 
 def cost(plan: Plan, census: Census) -> Cost:
-    noise = calibrate({Mechanism("all", ""): 1}, plan.epsilon, plan.delta)[0].noise
-    least = _PATIENTS_PER_NOISE * noise * (len(plan.label_values) or 1)
+    least = _PATIENTS_PER_NOISE * whole_noise(plan.epsilon, plan.delta) * (len(plan.label_values) or 1)
     characters = census.characters + census.public_characters
     return Cost(2 + characters / 3e6, 2e-4, (300 << 20) + 2 * characters, int(float(f"{least:.2g}")))
 
 
-def check(plan: Plan) -> None:
-    """It needs no model, and little memory."""
+def check(plan: Plan, census: Census) -> None:
+    require_memory(cost(plan, census).memory_bytes, None, "counting terms", "use fewer notes")
 
 
 def shares(plan: Plan, patients: int) -> dict[Mechanism, float]:
