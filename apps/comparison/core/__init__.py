@@ -1,0 +1,1 @@
+"""What synthetic notes are good for, and what they give away. Start at `groups`."""

@@ -1,0 +1,128 @@
+"""What is compared, and the checks without which a figure would mislead."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from apps.base.core.progress import Progress
+from apps.comparison.core.results import NotComputableError
+from apps.comparison.core.sampling import Matched, cut_alike, sample
+from apps.corpora.core.notes import Note
+from apps.corpora.core.people import PatientRecord
+from apps.corpora.core.schemes import DEFAULT_SCHEME, Scheme
+from apps.ml.classifiers.encoder import DEFAULT_ENCODER
+from apps.taggers.core.protocol import Tagger
+
+FEWEST_NOTES = 20
+DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_REFERENCE_MODEL = "distilbert/distilgpt2"
+
+# Each note's negative log-likelihood in nats, and its count of tokens.
+Losses = Callable[[Sequence[Note], Progress], Sequence[tuple[float, int]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """Plain values, to be stored with a result. Utility is measured on `most_notes` a side; leakage on every note."""
+
+    label_field: str = ""
+    label_values: tuple[str, ...] = ()  # By default, all but the rare ones.
+    diagnosis_field: str = ""  # Of `meta` or the patient table, besides those whose names say so.
+    language: str = "en"
+    most_notes: int = 2000
+    seed: int = 0
+    encoder: str = DEFAULT_ENCODER
+    embedder: str = DEFAULT_EMBEDDER
+    reference_model: str = DEFAULT_REFERENCE_MODEL
+
+
+@dataclass(frozen=True, slots=True)
+class Sides:
+    """The notes that count. `holdout` is empty, or else large enough and apart from `real`."""
+
+    real: list[Note]
+    synthetic: list[Note]
+    holdout: list[Note]
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`real` is what the generator learnt from, with gold spans if there are any, and `holdout` what it never saw.
+
+    With no held-out notes there are no ceilings, and no figures that test on real notes. One object serves all the
+    groups, which share its checks and samples.
+    """
+
+    real: Sequence[Note] = field(repr=False)
+    synthetic: Sequence[Note] = field(repr=False)
+    holdout: Sequence[Note] = field(default=(), repr=False)
+    options: Options = field(default_factory=Options)
+    scheme: Scheme = DEFAULT_SCHEME
+    patients: Mapping[str, PatientRecord] = field(default_factory=dict, repr=False)
+    tagger: Tagger | None = None  # By default, the rules.
+    generator_losses: Losses | None = None  # `Generator.losses`.
+
+    @cached_property
+    def sides(self) -> Sides:
+        """Raises `NotComputableError` if the held-out notes are not held out."""
+        real, synthetic, holdout = map(_with_text, (self.real, self.synthetic, self.holdout))
+        notices = []
+        if blank := len(self.real) + len(self.synthetic) + len(self.holdout) - len(real + synthetic + holdout):
+            notices.append(f"Blank notes are left out: {blank:,}.")
+        apart = _apart(holdout, real)
+        if len(apart) < len(holdout):
+            notices.append(f"Held-out notes left out for repeating a training note: {len(holdout) - len(apart):,}.")
+        if len(apart) < FEWEST_NOTES:
+            notices.append(f"There are no ceilings, since {too_few(len(apart), 'held-out')}.")
+            apart = []
+        if any(note.patient is None for note in (*real, *apart)):
+            notices.append(
+                "Some real notes have no patient, and each counts as its own. If they share patients, intervals are "
+                "too narrow and an overlap with the held-out notes goes unseen."
+            )
+        return Sides(real, synthetic, apart, tuple(notices))
+
+    @cached_property
+    def matched(self) -> Matched:
+        return self.matched_up_to(self.options.most_notes)
+
+    def matched_up_to(self, most: int) -> Matched:
+        """As many notes of each side, cut to the same lengths."""
+        sides = {"real": self.sides.real, "synthetic": self.sides.synthetic}
+        for name, notes in sides.items():
+            require_notes(notes, name)
+        if self.sides.holdout:
+            sides["held-out"] = self.sides.holdout
+        count = min(most, self.options.most_notes, *map(len, sides.values()))
+        return cut_alike(*(sample(notes, count, f"{self.options.seed} {name}") for name, notes in sides.items()))
+
+
+def require_notes(notes: Sequence[Note], which: str, fewest: int = FEWEST_NOTES) -> None:
+    if len(notes) < fewest:
+        raise NotComputableError(too_few(len(notes), which, fewest))
+
+
+def too_few(count: int, which: str, fewest: int = FEWEST_NOTES) -> str:
+    return f"there are too few {which} notes: {count:,}, and this takes at least {fewest}"
+
+
+def _with_text(notes: Iterable[Note]) -> list[Note]:
+    return [note for note in notes if note.text and not note.text.isspace()]
+
+
+def _apart(holdout: list[Note], real: list[Note]) -> list[Note]:
+    """A stub such as "See scanned document" may well be on both sides. A patient, or most of the texts, may not."""
+    advice = "hold out whole patients, whom the generator never saw"
+    if shared := ({note.patient for note in holdout} & {note.patient for note in real}) - {None}:
+        raise NotComputableError(
+            f"held-out patients overlap the training set, with {len(shared):,} in both; {advice}. "
+            "If each set numbers its own patients, give them distinct ids"
+        )
+    texts, notes = {note.text for note in real}, {(note.id, note.text) for note in real}
+    apart = [note for note in holdout if note.text not in texts]
+    if 2 * len(apart) < len(holdout) or any((note.id, note.text) in notes for note in holdout):
+        raise NotComputableError(
+            f"held-out notes overlap the training set, with {len(holdout) - len(apart):,} in both; {advice}"
+        )
+    return apart
