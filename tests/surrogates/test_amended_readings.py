@@ -14,7 +14,7 @@ FORMS = {
             *("{}, M.D., F.A.C.C.", "{}, PsyD", "{} 3rd", "Sister {}", "Lt. Col. {}", "Rabbi {}", "{} family"),
         ]
     },
-    "es": {"Luis Pérez": ["D. {}", "Sr. D. {}", "Padre {}", "Dr/a {}"], "Ana Pérez": ["Dª {}", "D.ª {}", "Sor {}"]},
+    "es": {"Luis Pérez": ["D. {}", "Sr. D. {}", "Padre {}", "Dr/a {}"], "Ana Pérez": ["Dª {}", "D.ª {}", "Madre {}"]},
 }
 
 
@@ -31,7 +31,14 @@ def test_ranks_and_credentials_stay_around_the_same_surrogate(language, name, fo
     ("language", "written", "real"),
     [
         *(("en", "Doe, RD", "RD"), ("en", "Jane Doe RT", "RT"), ("en", "PT Barnum", "PT"), ("en", "Col, Ana", "Col")),
-        *(("en", "Officer", "Officer"), ("en", "Ana Maria Ot", "Ot"), ("es", "D. Pérez Gil", "D.")),
+        *(
+            ("en", "SERGEANT ANN", "SERGEANT"),
+            ("en", "Ann Aka", "Aka"),
+            ("en", "Col Smith", "Col"),
+            ("en", "Madam", "Madam"),
+            ("en", "Ana Maria Ot", "Ot"),
+            ("es", "D. Pérez Gil", "D."),
+        ),
     ],
 )
 def test_the_same_words_are_replaced_where_they_may_be_the_name(language, written, real):
@@ -67,6 +74,7 @@ def test_an_organisation_keeps_what_it_does(language, written, start, end):
 
 def test_an_organisation_that_is_named_by_its_type_alone_is_still_replaced():
     assert "Academy" not in surrogates("[HOSPITAL:The Academy]")[0]
+    assert "Fire" not in surrogates("[HOSPITAL:Fire Island Clinic]")[0]
 
 
 def test_a_correction_moves_no_other_surrogate_of_the_first_scheme():

@@ -16,7 +16,7 @@ from apps.corpora.core.people import PatientRecord, StaffRecord
 from apps.corpora.core.schemes import Scheme
 from apps.formats.core.columns import plain
 from apps.releases.core.release import Released, Replacement
-from apps.releases.core.spotting import STEM, forms_of, openings, stems_in
+from apps.releases.core.spotting import STEM, Token, forms_of, openings, stems_in
 from apps.surrogates.core.policies import Policy
 from apps.surrogates.core.spelling import blanked
 from apps.taggers.core.eponyms import follows_title, is_eponym
@@ -69,6 +69,7 @@ class Sought:
         self.scheme, self.policy = scheme, policy
         self.terms: dict[str, tuple[Kind, str, Basis]] = {}
         self.stems: set[str] = set()
+        self._in_order: list[str] = []
 
     def add(self, text: str, kind: Kind, basis: Basis, label: str = "") -> None:
         if kind in _DESCRIPTIONS or self.policy.keeps(kind):
@@ -77,6 +78,12 @@ class Sought:
         for form in forms_of(text, kind):
             self.terms.setdefault(form, term)
             self.stems.add(form[:STEM])
+
+    def has_longer(self, opening: str) -> bool:
+        if len(self._in_order) < len(self.terms):
+            self._in_order = sorted(self.terms)
+        at = bisect_right(self._in_order, opening)
+        return at < len(self._in_order) and self._in_order[at].startswith(opening)
 
 
 def sought_staff(staff: Iterable[StaffRecord], scheme: Scheme, policy: Policy) -> Sought:
@@ -129,7 +136,7 @@ class Scan:
         yield from ((span, Basis.KNOWN) for span in births)
         reached = 0
         for tokens in openings(unchanged, stems_in(unchanged, self._own.terms), self._staff.stems):
-            if tokens[0][0] >= reached and (hit := self._longest(text, unchanged, tokens)):
+            if (hit := self._longest(text, unchanged, tokens)) and hit[0].start >= reached:
                 reached = hit[0].end
                 if not any(birth.start < hit[0].end and hit[0].start < birth.end for birth in births):
                     yield hit
@@ -140,19 +147,20 @@ class Scan:
             return []
         return list(known_numbers(text, PatientRecord("", birth_date=self._birth_date), self._own.scheme))
 
-    def _longest(self, text: str, unchanged: str, tokens: Sequence[tuple[int, int]]) -> tuple[Span, Basis] | None:
-        best, form, start, words = None, "", tokens[0][0], []
-        for at, (begin, end) in enumerate(tokens):
-            words.append(fold(unchanged[begin:end]))
+    def _longest(self, text: str, unchanged: str, following: Iterable[Token]) -> tuple[Span, Basis] | None:
+        best, form, tokens, words = None, "", [], []
+        for start, end in following:
+            tokens.append((start, end))
+            words.append(fold(unchanged[start:end]))
             form = (form + words[-1]).lstrip("0")
             term = self._own.terms.get(form) or self._staff.terms.get(form)
-            if term and self._is_meant(text, tokens[: at + 1], words, *term[::2]):
-                best = Span(start, end, term[1]), term[2]
+            if term and self._is_meant(text, tokens, words, *term[::2]):
+                best = Span(tokens[0][0], end, term[1]), term[2]
+            if not (self._own.has_longer(form) or self._staff.has_longer(form)):
+                break
         return best
 
-    def _is_meant(
-        self, text: str, tokens: Sequence[tuple[int, int]], words: Sequence[str], kind: Kind, basis: Basis
-    ) -> bool:
+    def _is_meant(self, text: str, tokens: Sequence[Token], words: Sequence[str], kind: Kind, basis: Basis) -> bool:
         """Whether these words stand for the identifier here, and not for themselves, as "brown" mostly does."""
         start, end = tokens[0][0], tokens[-1][1]
         if not all(map(str.isalpha, words)) or follows_title(text, start):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from apps.corpora.core.kinds import NAME_KINDS, Kind
 from apps.surrogates.core.spelling import REMEMBERED
@@ -21,7 +21,7 @@ _RUN, _ASCII_RUN = re.compile(f"({_LETTERS_OR_DIGITS})"), re.compile("([A-Za-z]+
 _GAP = re.compile(r"[\s\-.,/()@_'’#+]{0,3}")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 
-Tokens = list[tuple[int, int]]
+Token = tuple[int, int]
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -56,7 +56,7 @@ def _squeezed(text: str) -> str:
     return folded.encode("ascii", "ignore").translate(None, _NOT_ALPHANUMERIC).decode()
 
 
-def openings(text: str, stems: Collection[str], more_stems: Collection[str]) -> Iterator[Tokens]:
+def openings(text: str, stems: Collection[str], more_stems: Collection[str]) -> Iterator[Iterator[Token]]:
     """For each token at which a form with one of the stems may begin, the tokens from there that stand together."""
     if not stems and not more_stems:
         return
@@ -72,23 +72,23 @@ def openings(text: str, stems: Collection[str], more_stems: Collection[str]) -> 
         or (len(word) < STEM and (word in stems or word in more_stems or "\0" in stem))
     ]
     offsets = list(accumulate(map(len, pieces), initial=0)) if likely else []
+
+    def following(at: int) -> Iterator[Token]:
+        while True:
+            yield from [(offsets[2 * at + 1] + start, offsets[2 * at + 1] + end) for start, end in _cuts(runs[at])]
+            at += 1
+            if at == len(runs) or not _GAP.fullmatch(pieces[2 * at]):
+                return
+
     for at in likely:
-        tokens = own = _tokens(runs[at], offsets[2 * at + 1])
-        for following in range(at + 1, min(at + _MOST_TOKENS, len(runs))):
-            if not _GAP.fullmatch(pieces[2 * following]):
-                break
-            tokens = tokens + _tokens(runs[following], offsets[2 * following + 1])
-        yield from (tokens[first : first + _MOST_TOKENS] for first in range(len(own)))
+        for first in range(len(_cuts(runs[at]))):
+            yield islice(following(at), first, first + _MOST_TOKENS)
 
 
 @lru_cache(maxsize=1 << 16)
 def _plain_word(run: str) -> str:
     """A null for "RuizMRN" and "007", in which a form can begin anywhere."""
     return fold(run) if run[0] != "0" and len(_cuts(run)) == 1 else "\0"
-
-
-def _tokens(run: str, offset: int) -> Tokens:
-    return [(offset + start, offset + end) for start, end in _cuts(run)]
 
 
 _cuts = lru_cache(maxsize=REMEMBERED)(tokenize)

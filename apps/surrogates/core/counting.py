@@ -1,12 +1,12 @@
 """Numbers in words, as dictation writes ages, years and phone numbers."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from apps.surrogates.core.language import any_of, groups, phrases, value
-from apps.surrogates.core.spelling import DIGITS, TOKEN, cased_like, fold, fold_in_place, tokens
+from apps.surrogates.core.spelling import DIGITS, REMEMBERED, TOKEN, cased_like, fold, fold_in_place, tokens
 
 _FEWEST_DIGITS = 3
 
@@ -65,11 +65,14 @@ def _pattern(language: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:(?:{hundred})(?:[ -](?P<more>{number}))?|(?P<small>{number}))\b(?![ -](?:{ranks})\b)")
 
 
-def numbers_in(text: str, language: str) -> Iterator[Counted]:
+@lru_cache(maxsize=REMEMBERED)
+def numbers_in(text: str, language: str) -> tuple[Counted, ...]:
     """Up to 199."""
+    counted = []
     for found in _pattern(language).finditer(fold_in_place(text)):
         number = cardinals(language).get((found["small"] or found["more"] or "").replace("-", " "), 0)
-        yield Counted(*found.span(), number if found["small"] else 100 + number)
+        counted.append(Counted(*found.span(), number if found["small"] else 100 + number))
+    return tuple(counted)
 
 
 @cache

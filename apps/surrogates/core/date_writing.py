@@ -15,7 +15,7 @@ class DateWriter:
     """Makes the edits to one span. `plain` is its `text` in lower case and without accents."""
 
     def __init__(self, text: str, plain: str, language: str) -> None:
-        self._text, self._plain, self._language = text, plain, language
+        self._text, self.plain, self._language = text, plain, language
 
     def edits(self, fields: Fields, day: date, *, pads: bool) -> list[Edit]:
         return [(*place, self._field(name, fields, day, pads)) for name, place in fields.items()]
@@ -42,7 +42,7 @@ class DateWriter:
     def word(self, field: str, place: tuple[int, int], number: int) -> str:
         """Another month, weekday, season or day, in the language, length and case of the one written here."""
         written = self._text[slice(*place)]
-        plain = self._plain[slice(*place)]
+        plain = self.plain[slice(*place)]
         old = word_of(plain, self._language, field)
         # What is only like a month may be a name, so that never stays.
         if number == old.number and plain in vocabulary(self._language, field):
@@ -51,8 +51,8 @@ class DateWriter:
         abbreviated = field in ("months", "weekdays") and len(written) < 6 and old.form > 0
         # "May" is its own abbreviation, which only what is around it can tell.
         if field == "months" and len(set(forms(old.language, field)[old.number])) == 1:
-            abbreviated = self._plain[place[1] : place[1] + 1] in tuple(".-/0123456789")
-            abbreviated |= self._plain[: place[0]].endswith(tuple(f"{digit}-" for digit in range(10)))
+            abbreviated = self.plain[place[1] : place[1] + 1] in tuple(".-/0123456789")
+            abbreviated |= self.plain[: place[0]].endswith(tuple(f"{digit}-" for digit in range(10)))
         is_counted = field == "days" and value(old.language, "dates.counted_days")
         new = options[old.form if is_counted or field == "quarters" else abbreviated]
         return cased_like(written, new.replace("-", " ") if "-" in plain and "-" not in written else new)
@@ -81,7 +81,7 @@ class DateWriter:
                 return self.word("seasons", (start, end), day.month % 12 // 3)
 
     def _year(self, place: tuple[int, int], year: int) -> str:
-        written = self._plain[slice(*place)]
+        written = self.plain[slice(*place)]
         if written.isdecimal():
             return f"{year:04}"[-len(written) :]
         if "." in written:
@@ -95,7 +95,7 @@ class DateWriter:
 
     def _is_padded(self, name: str, fields: Fields, pads: bool) -> bool:
         for shown_by in (name, "day", "month"):
-            if shown_by in fields and (lead := padding_lead(self._plain[slice(*fields[shown_by])])):
+            if shown_by in fields and (lead := padding_lead(self.plain[slice(*fields[shown_by])])):
                 return lead > 0
         if "month" in fields:
             return pads or min(fields.values()) == fields.get("year") or self._is_compact(fields[name])
@@ -103,11 +103,11 @@ class DateWriter:
         return (
             "month_name" in fields
             and "year" in fields
-            and " " not in self._plain[min(fields.values())[0] : max(fields.values())[1]]
+            and " " not in self.plain[min(fields.values())[0] : max(fields.values())[1]]
         )
 
     def _is_compact(self, place: tuple[int, int]) -> bool:
-        return self._plain[place[1] : place[1] + 1].isdecimal()
+        return self.plain[place[1] : place[1] + 1].isdecimal()
 
     def _suffix(self, written: str, day: int) -> str:
         written = written.lstrip(". ")

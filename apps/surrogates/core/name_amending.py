@@ -30,8 +30,7 @@ def amended_parts(text: str, language: str) -> list[Part]:
     own = [
         part
         for part in _joined(text, parts, language)
-        if not any(start <= part.start < end for start, end in kept)
-        and text[part.start : part.end].lower() not in asides
+        if not any(start <= part.start < end for start, end in kept) and text[part.start : part.end] not in asides
     ]
     while len(own) > 1 and _is_title(text, own, language):
         own = own[1:]
@@ -52,7 +51,8 @@ def _is_title(text: str, parts: list[Part], language: str) -> bool:
         return not second.initials and name_lists(language).sex_of(second.key) == Role.MALE
     written = text[first.start : first.end]
     is_initials = first.initials and written.isupper() and not text.isupper()
-    return written.lower() in value(language, "names.ranks").split() and "," not in between and not is_initials
+    ranks = words(language, "names.ranks", *(["names.dotted_ranks"] if between.startswith(".") else []))
+    return first.key in ranks and "," not in between and not is_initials
 
 
 def _credentials_start(text: str, parts: list[Part], language: str) -> int:

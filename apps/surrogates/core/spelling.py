@@ -40,6 +40,7 @@ def fold_in_place(text: str) -> str:
     return text.lower() if text.isascii() else "".join(map(_plain_letter, text))
 
 
+@lru_cache(maxsize=REMEMBERED)
 def _plain_letter(letter: str) -> str:
     if letter in "’\xa0":
         return "'" if letter == "’" else " "

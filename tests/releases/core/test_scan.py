@@ -46,7 +46,7 @@ def test_a_town_is_found_however_well_known_it_is():
 def test_no_place_is_passed_over_at_which_a_form_begins(pieces):
     text = "".join(pieces)
     forms = [*forms_of("Ana Ruiz Ñu Él", Kind.PATIENT_NAME), *forms_of("712345", Kind.IDENTIFIER), "1200345"]
-    opened = {tokens[0][0] for tokens in openings(text, stems_in(text, forms), ())}
+    opened = {next(tokens)[0] for tokens in openings(text, stems_in(text, forms), ())}
     tokens = [(start, end) for start, end in tokenize(text) if text[start].isalnum()]
     for first, (start, _) in enumerate(tokens):
         for last in range(first, len(tokens)):

@@ -12,7 +12,7 @@ from apps.surrogates.core.patient import Doubt, Mention, Patient, Rewrite
 from apps.surrogates.core.replacers.ages import FOLDED_AGE, Ages
 from apps.surrogates.core.replacers.shapes import Shapes
 from apps.surrogates.core.spelling import TOKEN, Edit, cased_like, fold, fold_passage, spliced, tokens
-from apps.surrogates.core.timeline import Meant, Timeline, number_in
+from apps.surrogates.core.timeline import Meant, Timeline, number_in, padding_lead
 
 # What databases store for "unknown". Everybody knows these, so shifting one would publish the shift.
 _PLACEHOLDER_DAYS = frozenset({date(1900, 1, 1), date(1899, 12, 30), date(1899, 12, 31), date(1840, 12, 31)})
@@ -80,7 +80,11 @@ class Dates:
         if "year" in fields and (years := self._birth_years(meant, mention)):
             moved = _years_later(moved, years)
         start, end = fields.get("year", (0, 0))
-        pads = "month" in fields and self._timeline.pads(mention.note, end - start)
+        # Most dates show their own padding, and the note's habit is slow to find.
+        shows = any(name in fields and padding_lead(writer.plain[slice(*fields[name])]) for name in ("day", "month"))
+        pads = (
+            "month" in fields and (not shows or "last_day" in fields) and self._timeline.pads(mention.note, end - start)
+        )
         if "last_day" not in fields:
             return writer.edits(fields, moved, pads=pads)
         days = number_in(mention.text[slice(*fields["last_day"])]) - meant.day.day

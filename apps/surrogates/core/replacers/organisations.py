@@ -41,11 +41,12 @@ class Organisations:
         own = [[term for term in run if term.key not in types and term.key not in self._particles] for run in named]
         if not any(own):
             return edits
-        narrowed = []
+        narrowed, leads = [], value(self._language, "organisations.particles_join_names")
         for run, terms_of_name, (start, end, new) in zip(named, own, edits, strict=True):
             if terms_of_name:
                 before = [term for term in run if start <= term.start < terms_of_name[0].start and term.key in types]
-                if before:
+                # Not the "Fire" of "Fire Island Clinic", in a language that puts the type last.
+                if before and (leads or run[run.index(before[-1]) + 1].key in self._particles):
                     start = run[run.index(before[-1]) + 1].start
                 if any(term.start > terms_of_name[-1].start and term.key in types for term in run):
                     end = terms_of_name[-1].end
