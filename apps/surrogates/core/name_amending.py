@@ -41,7 +41,7 @@ def amended_parts(text: str, language: str) -> list[Part]:
 def _special(language: str) -> frozenset[str]:
     """Without one of these, a name of plain words needs no correction."""
     short = {word for word, (_, place) in groups(language, "names.abbreviations").items() if place}
-    return words(language, "names.ranks", "names.asides") | short | {"mc", "o"}
+    return words(language, "names.ranks", "names.asides") | short | {"mc", "o", name_key("Dª")}
 
 
 def _is_title(text: str, parts: list[Part], language: str) -> bool:
