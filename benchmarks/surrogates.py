@@ -15,10 +15,12 @@ from faker import Faker
 
 from apps.corpora.core.kinds import NAME_KINDS, Kind
 from apps.corpora.core.notes import Note
+from apps.corpora.core.people import PatientRecord, StaffRecord
 from apps.corpora.core.schemes import BUILTIN, Scheme
 from apps.demo.core.corpus import demo_notes
 from apps.formats.core.reading import read_notes
 from apps.releases.core.release import Released, release_patient
+from apps.releases.core.scan import Scan, Sought, sought_staff
 from apps.surrogates.core.keys import Key
 from apps.surrogates.core.patient import Doubt
 from apps.surrogates.core.policies import DEFAULT_POLICY
@@ -120,6 +122,15 @@ def stability(keys: Sequence[Key]) -> float:
     return same / total
 
 
+def scan_seconds(notes: Sequence[Note], results: Sequence[Released], staff: Sought) -> float:
+    """Each of MEDDOCAN's notes is its own patient."""
+    started = time.process_time()
+    for note, result in zip(notes, results, strict=True):
+        replaced = [(note.text[each.start : each.end], each) for each in result.replacements]
+        Scan(replaced, PatientRecord(""), staff, "es").hits(result, note.meta)
+    return time.process_time() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds meddocan/")
@@ -132,11 +143,15 @@ def main() -> None:
     # Only the first pass over the notes is timed, after one over other notes, so that no cache has seen them.
     others = list(read_notes(options.data / "meddocan" / ("train" if options.split == "dev" else "dev")))
     started = time.process_time()
-    release(others, Key(b"loading"), MEDDOCAN, "es")
+    loading = release(others, Key(b"loading"), MEDDOCAN, "es")
     first_seconds = time.process_time() - started
     started = time.process_time()
     results = release(notes, keys[0], MEDDOCAN, "es")
     seconds = time.process_time() - started
+    clinicians = {text for kind, text, _ in pairs(others, loading) if kind == Kind.CLINICIAN_NAME}
+    nobody, roster = (sought_staff(map(StaffRecord, names), MEDDOCAN, DEFAULT_POLICY) for names in ((), clinicians))
+    scan_seconds(others, loading, roster)
+    scans = [scan_seconds(notes, results, staff) for staff in (nobody, roster)]
     results += [result for key in keys[1:] for result in release(notes, key, MEDDOCAN, "es")]
 
     faker = Faker("es_ES")
@@ -156,6 +171,8 @@ def main() -> None:
             "dates_parsed": f"{parsed} of {len(dates)} ({parsed / len(dates):.2%})",
             "notes_per_cpu_second": round(len(notes) / seconds),
             "notes_per_cpu_second_with_loading": round(len(others) / first_seconds),
+            "notes_scanned_per_cpu_second": round(len(notes) / scans[0]),
+            f"the_same_with_{len(clinicians)}_staff": round(len(notes) / scans[1]),
             "demo_replacements_unchanged_by_later_notes": round(stability(keys[:3]), 4),
         },
         "faker": {"survivors": survivors(peer), "notes_per_cpu_second": round(len(results) / peer_seconds)},

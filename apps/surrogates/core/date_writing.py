@@ -75,8 +75,8 @@ class DateWriter:
             case "day_word":
                 return self.word("days", (start, end), day.day - 1)
             case "quarter" | "half":
-                number = (day.month - 1) // (3 if name == "quarter" else 6)
-                return str(number + 1) if end - start == 1 else self.word("quarters", (start, end), number)
+                part = (day.month - 1) // (3 if name == "quarter" else 6)
+                return str(part + 1) if end - start == 1 else self.word("quarters", (start, end), part)
             case _:
                 return self.word("seasons", (start, end), day.month % 12 // 3)
 
