@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from apps.surrogates.core.counting import in_words, numbers_in
 from apps.surrogates.core.patient import Doubt
 from apps.surrogates.core.policies import DEFAULT_POLICY
-from tests.surrogates.marking import released, replacing, surrogates, under_many_keys
+from tests.surrogates.marking import marked, release, released, replacing, surrogates, under_many_keys
 
 JITTER = replace(DEFAULT_POLICY, age_jitter=3)
 DATES = {
@@ -130,3 +130,25 @@ def test_a_dictated_number_has_the_surrogate_of_its_figures():
     assert figures.endswith(" (home)")
     assert words.split() == [in_words(int(d), "en") if int(d) else "zero" for d in figures if d.isdecimal()]
     assert result.replacements[0].entity == result.replacements[1].entity
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "expected"),
+    [
+        ("en", "[DATE:12]/[DATE:09]/[DATE:2021]", "01/08/2022"),
+        ("en", "[DATE:December] [DATE:9th], [DATE:2021]", "January 8th, 2022"),
+        ("en", "[DATE:December 9], [DATE:2021] and [DATE:March 3]", "January 8, 2022 and April 2"),
+        ("en", "[DATE:Dec 28] - [DATE:30, 2021]", "Jan 27 - 29, 2022"),
+        ("en", "[DATE:3/4/2021] [DATE:3/5/2021], [DATE:2019], [DATE:2020]", "4/3/2021 4/4/2021, 2019, 2020"),
+        ("es", "[DATE:28] de [DATE:abril] de [DATE:2016]", "28 de mayo de 2016"),
+    ],
+)
+def test_a_date_that_was_tagged_in_pieces_moves_as_one(language, source, expected):
+    result = released(source, shift=30, language=language)
+    assert (result.note.text, len(result.replacements)) == (expected, source.count("["))
+
+
+def test_metadata_in_seconds_since_1970_is_shifted_and_prose_is_not():
+    meta = {"created_at": 1614816005, "ts": "1614816005123", "count": 1614816005, "remark": "may one day"}
+    (result,) = release([marked("", shift_days=-7, **meta)], keep_meta=list(meta))
+    assert result.note.meta == {**meta, "created_at": 1614211205, "ts": "1614211205123"}

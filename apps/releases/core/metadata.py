@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from apps.base.core.errors import InputError
@@ -11,6 +11,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord
 from apps.surrogates.core.date_parsing import Found, read_dates
+from apps.surrogates.core.date_words import vocabulary
 from apps.surrogates.core.patient import Mention, Patient
 from apps.surrogates.core.spelling import spliced, tokens
 
@@ -22,6 +23,9 @@ _DATE_FIELDS = frozenset(
     {"dob", "dod", "dt", "dttm", "at", "year", "month", "born", "admitted", "discharged", "fecha", "ano"}
 )
 _DATE_WORD = re.compile(r"\w*(?:(?<!candi)(?<!vali)dates?|\Btime|timestamp)")
+# Seconds or milliseconds since 1970, from 2001 to 2030. Any other such number is replaced by shape.
+_EPOCH = re.compile(r"(1[0-8][0-9]{8})((?:[0-9]{3})?(?:\.[0-9]+)?)")
+_EPOCH_DAY, _DAY_SECONDS = date(1970, 1, 1), 86_400
 _ANY_YEAR = 2022
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,9})(?:\.0*)?")
 
@@ -83,11 +87,22 @@ def _released(value: Any, kind: Kind | None, place: Mention, patient: Patient) -
         return [_released(inner, kind, place, patient) for inner in value]
     if isinstance(value, date):
         value, kind = value.isoformat(), Kind.DATE
+    if (kind == Kind.DATE or place.after in (" ts", " epoch")) and (epoch := _EPOCH.fullmatch(str(value))):
+        return _released_epoch(value, epoch, place, patient)
     if isinstance(value, int | float) and not isinstance(value, bool) and kind and math.isfinite(value):
         written = str(int(value) if kind == Kind.DATE or value == int(value) else value)
         new = _released_text(written, kind, place, patient)
         return value if new == written else int(new) if new.isdecimal() else new
     return _released_text(value, kind, place, patient) if isinstance(value, str) else value
+
+
+def _released_epoch(value: Any, epoch: re.Match[str], place: Mention, patient: Patient) -> Any:
+    """Moves by whole days. A policy that gives no day back gets what it gives instead."""
+    days, seconds = divmod(int(epoch[1]), _DAY_SECONDS)
+    new = patient.rewrite(place._replace(text=(_EPOCH_DAY + timedelta(days)).isoformat())).text
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", new):
+        return new
+    return type(value)(f"{(date.fromisoformat(new) - _EPOCH_DAY).days * _DAY_SECONDS + seconds}{epoch[2]}")
 
 
 def _released_text(value: str, kind: Kind | None, place: Mention, patient: Patient) -> str:
@@ -100,12 +115,15 @@ def _released_text(value: str, kind: Kind | None, place: Mention, patient: Patie
     edits = [
         (found.start, found.end, patient.rewrite(place._replace(text=value[found.start : found.end])).text)
         for found in read_dates(value, patient.language).dates
-        if _is_surely_a_date(found, value)
+        if _is_surely_a_date(found, value, patient.language)
     ]
     return spliced(value, edits)
 
 
-def _is_surely_a_date(found: Found, text: str) -> bool:
+def _is_surely_a_date(found: Found, text: str, language: str) -> bool:
+    if found.fields.keys() == {"month_name", "day_word"} and found.fields["month_name"][0] == found.start:
+        # "May first" is a date, and the "may one" of "may one day" is not.
+        return not vocabulary(language, "days")[read_dates(text, language).plain[slice(*found.fields["day_word"])]].form
     if "month_name" in found.fields:
         return len(found.fields) > 1
     is_whole = found.end - found.start == len(text) and bool(

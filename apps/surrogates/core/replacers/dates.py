@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, cached_property
 
 from apps.surrogates.core.date_parsing import Found, Reading, read_dates
 from apps.surrogates.core.date_words import holidays, vocabulary
@@ -12,6 +12,7 @@ from apps.surrogates.core.patient import Doubt, Mention, Patient, Rewrite
 from apps.surrogates.core.replacers.ages import FOLDED_AGE, Ages
 from apps.surrogates.core.replacers.shapes import Shapes
 from apps.surrogates.core.spelling import TOKEN, Edit, cased_like, fold, fold_passage, spliced, tokens
+from apps.surrogates.core.split_dates import Piece, split_dates
 from apps.surrogates.core.timeline import Meant, Timeline, number_in, padding_lead
 
 # What databases store for "unknown". Everybody knows these, so shifting one would publish the shift.
@@ -26,6 +27,22 @@ class Dates:
         self._timeline = patient.use(Timeline)
 
     def surrogate(self, mention: Mention) -> Rewrite:
+        dates = read_dates(mention.text, self._language).dates
+        if not (dates and len(dates[0].fields) > 2) and (piece := self._pieces.get(mention)):
+            edits, entity, doubt = self._shifted(piece.whole)
+            own = [(start - piece.start, end - piece.start, new) for start, end, new in edits]
+            own = [edit for edit in own if edit[1] > 0 and edit[0] < len(mention.text)]
+            # A range that now runs into another month is one edit, which no piece can hold.
+            if all(start >= 0 and end <= len(mention.text) for start, end, _ in own):
+                return Rewrite(spliced(mention.text, own), entity, doubt)
+        edits, entity, doubt = self._shifted(mention)
+        return Rewrite(spliced(mention.text, edits), entity, doubt)
+
+    @cached_property
+    def _pieces(self) -> dict[Mention, Piece]:
+        return split_dates(self._patient.mentions, self._language)
+
+    def _shifted(self, mention: Mention) -> tuple[list[Edit], str, Doubt | None]:
         reading = read_dates(mention.text, self._language)
         writer = DateWriter(mention.text, reading.plain, self._language)
         edits = self._unread(mention.text, reading)
@@ -46,7 +63,7 @@ class Dates:
             elif "holiday" in found.fields:
                 edits.append(self._other_holiday(mention.text, reading, found))
                 doubt = Doubt.PUBLIC_DATE
-        return Rewrite(spliced(mention.text, edits), _entity(mention, dates), doubt)
+        return edits, _entity(mention, dates), doubt
 
     def generalised(self, mention: Mention) -> Rewrite | None:
         """The year, unless it shows an age over 89."""
