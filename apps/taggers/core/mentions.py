@@ -71,6 +71,8 @@ def _mentions(
 ) -> Iterator[Span]:
     for at, word in enumerate(words):
         if word not in terms.longest:
+            if word[-1:] == "s" and (family := _family(tagger, terms, text, *tokens[at], word)):
+                yield family
             continue
         for stop in range(min(at + terms.longest[word], len(words)), at, -1):
             term = terms.by_words.get(tuple(words[at:stop]))
@@ -79,6 +81,17 @@ def _mentions(
                 if _is_mention(tagger, term, text, start, end, words[at:stop]):
                     yield Span(start, end, term.label, term.score)
                     break
+
+
+def _family(tagger: Tagger, terms: Terms, text: str, start: int, end: int, word: str) -> Span | None:
+    """The name in "the Quillfords" or "the Quillfords' home". Its ending stays, for the surrogate to take."""
+    for ending in ("s", "es"):
+        term = terms.by_words.get((word.removesuffix(ending),))
+        if term and term.is_name and text[start].isupper() and not is_eponym(text, start, end):
+            plural = text.startswith(("' ", "’ "), end) or text[max(start - 4, 0) : start].lower() == "the "
+            if plural and not tagger.is_ordinary(word):
+                return Span(start, end - len(ending), term.label, term.score)
+    return None
 
 
 def _is_mention(tagger: Tagger, term: Term, text: str, start: int, end: int, words: list[str]) -> bool:

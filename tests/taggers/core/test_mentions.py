@@ -71,3 +71,7 @@ def test_the_roster_tags_staff_without_taking_everyday_words(rules):
 
 def test_a_town_that_is_a_word_is_tagged_again_only_where_a_town_would_stand(rules):
     assert_tagged(rules, "Lives in [Mobile|CITY].", "She is mobile, and drives to [mobile|CITY] daily.")
+
+
+def test_a_name_is_tagged_again_as_a_familys(rules):
+    assert_tagged(rules, "Ms. [Dana Quillford|PATIENT] came.", "The [Quillford|PATIENT]s' home has stairs.")

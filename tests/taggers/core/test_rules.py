@@ -16,6 +16,7 @@ DATES = [
     "Surgery on [JAN 5|DATE], again [aug 1|DATE], and in [09/2019|DATE].",
     "Seen on [April\n12, 2023|DATE].",
     "Fell on [Christmas Eve, 2019|DATE]. Eats more at Christmas.",
+    "Due [Friday, July 9, 2021|DATE], or [March third, twenty twenty-one|DATE]. Comes each Friday.",
     "Born at 31 4/7 weeks on [4/7/2022|DATE].",
     "Away [1/2|DATE]-[1/5/21|DATE]; f/u [4/12|DATE].",
 ]
@@ -28,6 +29,7 @@ CODES = [
     "Call [(617) 555-0142|PHONE], [+44 20 7946 0958|PHONE] or [617.555.0142 x12|PHONE]; pager [40112|PHONE].",
     "Write to [j.doe+x@mail.example.org|EMAIL]. See [https://example.org/a?b=1|URL], [my.example.org/abc|URL].",
     "Mail [orla dot vennick at example dot org|EMAIL], or find @[ovennick77|ID].",
+    "Tel:[617.555.0142|PHONE]fax:[617.555.0143|PHONE]",
     "From [192.0.2.20|IP_ADDRESS] and [2001:db8::8a2e:7334|IP_ADDRESS].",
     "MRN:        [0048213|ID]  Acct#: [A-55120|ID]  Unit No: [4471|ID]  SSN [123 45 6789|ID]",
     "mrn[4471920|ID], Medicare ID [1EG4-TE5-MK73|ID], plate [7ABC123|ID], and a bare [123-45-6789|ID].",
@@ -53,6 +55,7 @@ NAMES = [
     "The [Weller|NAME]s visited. Spoke with the [Okafor|NAME] family. The Kellys were removed. The Hispanic family.",
     "seen by dr[patel|DOCTOR] and Dr[Quillford|DOCTOR]; mr[smith|PATIENT] and mrs[jones|PATIENT] drank; mrsa drains",
     "Case d/w [Patel|NAME], [Nguyen|NAME] and [Okafor|NAME].\nThanks,\n[Priyanka|DOCTOR]\n",
+    "\ufeffMr. [Ze\u200bl\u00adler|PATIENT]\u200b saw Dr. [王小明|DOCTOR].",
     "Return as needed.\n[TBH|DOCTOR]/[jb|DOCTOR]\n",
 ]
 PLACES = [

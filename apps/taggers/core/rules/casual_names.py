@@ -17,6 +17,9 @@ _AS_PEOPLE = re.compile(r" (?:are|were|have|want|live|plan|agree|[a-z]{2,12}ed)\
 _WITH = re.compile(r"(?i)\b(?:with|to|and|for|called|told|updated) t$")
 _IN_TITLE = re.compile(r"(?=[DdMm])\b([Dd]r|[Mm]rs?)([A-Za-z]{3,20})\b")
 _FAREWELL = re.compile(rf"(?:Thanks|Thank you|Best|Cheers|Warmly)[,!]\s{{1,6}}{_NAME}(?=[ \t]{{0,9}}(?:\r?\n|$))")
+# Hebrew, Arabic, the scripts of India and East Asia, and others that have no capitals.
+_CASELESS = "[\u0590-\u109f\u3040-\ud7af]{1,20}"
+_WITHOUT_CAPITALS = re.compile(rf"\b(Dr|Mrs?|Ms|Miss|Prof)\.? ?({_CASELESS}(?: {_CASELESS}){{0,3}})")
 _NEXT_IN_LIST = re.compile(rf"(?:,? (?:and|&)|,) {_NAME}")
 _LONGEST_LIST = 12
 
@@ -25,6 +28,8 @@ def find_casual_names(text: str, names: Sequence[Find]) -> Iterator[Find]:
     """`names` are those that the other rules found."""
     yield from _families(text)
     yield from _run_into_titles(text)
+    for match in () if text.isascii() else _WITHOUT_CAPITALS.finditer(text):
+        yield Find(*match.span(2), TITLES[match[1].lower()], LIKELY)
     for match in _FAREWELL.finditer(text):
         if _could_be_name(look_up(match[1])):
             yield Find(*match.span(1), CLINICIAN, POSSIBLE)

@@ -119,7 +119,9 @@ def _number(text: str, start: int, end: int) -> Find | None:
     if cue in _PHONE_CUES and (phone := _PHONE_DIGITS.match(text, start)):
         long_enough = len(phone[0]) >= 7 or cue in ("pager", "pgr", "beeper", "ext")
         if long_enough or (cue == "extension" and phone[0].isdigit() and len(code) > 3):
-            return Find(start - (text[start - 1 : start] == "("), max(end, phone.end()), Kind.PHONE, LIKELY)
+            # Letters that ran on are the next field's name.
+            end = phone.end() if text[phone.end() : end].isalpha() else max(end, phone.end())
+            return Find(start - (text[start - 1 : start] == "("), end, Kind.PHONE, LIKELY)
     if re.fullmatch(r"x\d{4,5}", code) and not code.endswith("00"):
         return Find(start, end, Kind.PHONE, POSSIBLE)
     if cue == "plate" and re.fullmatch(r"(?i)(?=.*\d.*\d)(?=.*[a-z])[a-z\d-]{5,8}", code) and "mm" not in code:

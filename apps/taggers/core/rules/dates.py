@@ -12,6 +12,14 @@ _ORDINAL = (
     r"|(?:thir|four|fif|six|seven|eigh|nine)teenth|twentieth|thirtieth)\b"
 )
 _YEAR = r"(?:19|20)\d\d(?!\d)"
+_UNITS = "one|two|three|four|five|six|seven|eight|nine"
+_TO_99 = (
+    rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[- ](?:{_UNITS}))?|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    r"|ten|eleven|twelve)"
+)
+_SPELT_YEAR = (
+    rf"(?i:(?:nineteen|twenty)[- ](?:{_TO_99}|oh[- ](?:{_UNITS}))|two thousand(?:(?: and)? (?:{_TO_99}|{_UNITS}))?)\b"
+)
 _SPACE = r"(?:[ \t\xa0]{1,3}|[ \t]?\r?\n[ \t]{0,8})"
 _MONTH = re.compile(
     r"(?i)(?<![^\W\d_])(?=[adefjmnos])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -24,7 +32,7 @@ _DAY_BEFORE = re.compile(
 _DAY_AFTER = re.compile(
     rf"(?:\.?{_SPACE}?(?:the )?|[-/]){_DAY}(?:[-–]{_DAY}(?![-/]))?(?![^\W_]|[:.]\d)| (?:the )?{_ORDINAL}"
 )
-_YEAR_AFTER = re.compile(rf"\.?,?(?:{_SPACE}(?:of |del? )?|[-/])?(?:{_YEAR}|['’]\d\d(?!\d))")
+_YEAR_AFTER = re.compile(rf"\.?,?(?:{_SPACE}(?:of |del? )?|[-/])?(?:{_YEAR}|['’]\d\d(?!\d)|{_SPELT_YEAR})")
 # Further days of the same month, which would give a shift away if they were left.
 _MORE_DAYS = re.compile(rf"(?:, ?{_DAY}){{0,6}}(?:,? (?:and|&|or) {_DAY})?(?=,? {_YEAR})")
 _SHORT_YEAR = re.compile(r"(?:[-/.]|,? )?\d\d(?![^\W_]|[:./-]\d(?!\d?[A-Za-z]{3}\d))")
@@ -67,10 +75,18 @@ _SCALE_AFTER = re.compile(
 _DATE_FOLLOWS = re.compile(r" ?(?:[-–]|to) ?\d\d?/\d\d?/\d\d")
 # Sat and sun are also words.
 _WEEKDAY = re.compile(r"mon|tues?|wed|thu(?:rs?)?|fri|(?:mon|tues|wednes|thurs|fri|satur|sun)day")
+_WEEKDAY_BEFORE = re.compile(r"(?i)\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,? (?:the )?$")
 _SCALES = frozenset({"pain", "strength", "score", "rated", "cpap", "bipap", "psv", "ps", "apgar", "apgars", "grade"})
 
 
 def find_dates(text: str) -> Iterator[Find]:
+    """With the weekday before each, which would contradict a shift of anything but whole weeks, and give it away."""
+    for find in _dates(text):
+        weekday = _WEEKDAY_BEFORE.search(text, max(find.start - 16, 0), find.start)
+        yield find._replace(start=weekday.start()) if weekday else find
+
+
+def _dates(text: str) -> Iterator[Find]:
     for match in _NUMERIC.finditer(text):
         if score := _score_of_numeric(text, match):
             yield Find(*match.span(), Kind.DATE, score)

@@ -16,6 +16,7 @@ from apps.taggers.core.budget import LeakCurve
 from apps.taggers.core.findings import Findings
 from apps.taggers.core.labels import label_for
 from apps.taggers.core.protocol import Checkpoint, Learner
+from apps.taggers.core.rules.invisible import as_seen
 from apps.taggers.core.rules.precedence import find_all
 from apps.taggers.core.site_rules import SiteRules
 
@@ -47,8 +48,8 @@ class RuleTagger:
             )
 
     def find(self, text: str) -> Findings:
-        finds = find_all(text, english=self.language == "en", every_age=self.every_age, bare_years=self.bare_years)
-        spans = tuple(Span(start, end, self._labels[kind], score) for start, end, kind, score in finds)
+        find = partial(find_all, english=self.language == "en", every_age=self.every_age, bare_years=self.bare_years)
+        spans = tuple(Span(start, end, self._labels[kind], score) for start, end, kind, score in as_seen(find, text))
         return self.site.apply(text, Findings(spans))
 
     def is_ordinary(self, word: str) -> bool:
