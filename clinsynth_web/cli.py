@@ -15,6 +15,8 @@ FILE_COMMANDS = {
     "tag": "taggers",
     "score": "taggers",
     "deidentify": "releases",
+    "attack": "attacks",
+    "synthesize": "synthesis",
 }
 
 HELP = """\
@@ -28,6 +30,8 @@ From file to file, with no server and no database:
   tag          Find the identifiers in notes
   score        Compare predicted spans with gold
   deidentify   Replace identifiers with surrogates
+  attack       Attack a release: parrot, or linkage
+  synthesize   Write synthetic notes, with a privacy guarantee for each patient
 
 The web application:
   serve        Run the server and its workers (--demo adds a sample project)

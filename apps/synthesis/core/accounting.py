@@ -1,15 +1,13 @@
 """What a set of Gaussian mechanisms costs together, and how much noise keeps them within a budget."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from scipy.special import log_ndtr, ndtr
 
 EXACT = "Gaussian composition, exact (Balle and Wang, 2018)"
-PRV = "PRV (Gopi, Lee and Wutschitz, 2021), by Opacus"
+PRV = "PRV (Gopi, Lee and Wutschitz, 2021) by Opacus, or Rényi DP where that gives no better"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +42,9 @@ def epsilon_of(mechanisms: Iterable[Mechanism], delta: float) -> float:
     sampled = tuple((each.noise, each.rate, each.steps) for each in ran if each.rate < 1)
     if not sampled:
         return _least(lambda epsilon: _gaussian_delta(epsilon, 1 / strength) <= delta)
-    return _prv_epsilon(((1 / strength, 1.0, 1), *sampled) if strength else sampled, delta)
+    from apps.synthesis.core.sampled import sampled_epsilon
+
+    return sampled_epsilon(((1 / strength, 1.0, 1), *sampled) if strength else sampled, delta)
 
 
 def whole_noise(epsilon: float, delta: float) -> float:
@@ -81,24 +81,6 @@ def calibrate(shares: Mapping[Mechanism, float], epsilon: float, delta: float) -
 def _gaussian_delta(epsilon: float, noise: float) -> float:
     half, shift = 0.5 / noise, epsilon * noise
     return float(ndtr(half - shift) - math.exp(epsilon + log_ndtr(-half - shift)))
-
-
-@lru_cache(maxsize=256)
-def _prv_epsilon(history: tuple[tuple[float, float, int], ...], delta: float) -> float:
-    from opacus.accountants import PRVAccountant, RDPAccountant
-
-    loose, tight = RDPAccountant(), PRVAccountant()
-    loose.history, tight.history = list(history), list(history)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Of the range of orders, and of log(0) where the rate is 1.
-        bound = float(loose.get_epsilon(delta, alphas=[*RDPAccountant.DEFAULT_ALPHAS, 128, 256, 512, 1024]))
-        try:
-            # The error is added to the answer. A finer one than a small share of ε would only cost time.
-            error = 0.01 if 1 <= bound <= 4 else bound * (0.01 if bound < 1 else 0.0025)
-            found = float(tight.get_epsilon(delta, eps_error=error))
-        except (RuntimeError, ValueError):  # Its grid cannot hold a very small δ or a very large ε.
-            return bound
-    return min(bound, max(found, 0.0)) if math.isfinite(found) else bound
 
 
 def _least(is_enough: Callable[[float], bool], start: float = 1.0, growth: float = 2.0, within: float = 1e-10) -> float:

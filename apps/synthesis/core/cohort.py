@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from apps.base.core.errors import ClinSynthError
@@ -29,6 +29,7 @@ class LabelError(ClinSynthError):
 class Record:
     text: str
     labels: Labels = ()
+    has_list: bool = False
 
 
 Patient = Sequence[Record]
@@ -48,11 +49,8 @@ class Census:
 
 @dataclass(frozen=True, slots=True)
 class Cohort:
-    """`has_lists` says that the label field holds several values a note, and so must that of synthetic notes."""
-
     patients: Sequence[Patient]
     census: Census
-    has_lists: bool = False
     public_texts: Sequence[str] = ()
 
     def records(self) -> Iterator[Record]:
@@ -60,24 +58,18 @@ class Cohort:
 
     def digest(self) -> str:
         """The same for the same notes in any order. It is confidential, since it would confirm a guess at them."""
-        patients = sorted(_digest(sorted((each.text, each.labels) for each in own)) for own in self.patients)
+        patients = sorted(_digest(sorted(map(astuple, own))) for own in self.patients)
         return _digest([patients, sorted(map(_digest, self.public_texts))])
 
 
 def gather(notes: Iterable[Note], plan: Plan, public_texts: Iterable[str] = ()) -> Cohort:
-    places = {value: place for place, value in enumerate(plan.label_values)}
-    groups: dict[str | int, list[Record]] = {}
-    unlinked, has_lists = 0, False
-    for number, note in enumerate(notes):
-        if not note.text.strip():
-            continue
-        values, is_list = _values(note.meta.get(plan.label_field) if plan.label_field else None, places)
-        if unknown := [value for value in values if value not in places]:
-            raise LabelError(plan.label_field, unknown[0], note.id)
-        has_lists |= is_list
+    """Copies of one text with no patient id are one patient's: a file that was imported twice would double ε."""
+    groups: dict[object, list[Record]] = {}
+    unlinked = 0
+    for number, (note, record) in enumerate(recorded(notes, plan)):
         unlinked += note.patient is None
-        key = number if note.patient is None or plan.unit == "note" else note.patient
-        groups.setdefault(key, []).append(Record(note.text, tuple(sorted({places[value] for value in values}))))
+        key = number if plan.unit == "note" else (note.text.strip(),) if note.patient is None else note.patient
+        groups.setdefault(key, []).append(record)
     records = [record for own in groups.values() for record in own]
     if not records:
         raise ClinSynthError("the corpus is empty: it has no notes with any text")
@@ -89,10 +81,21 @@ def gather(notes: Iterable[Note], plan: Plan, public_texts: Iterable[str] = ()) 
         raise ClinSynthError("some public notes are also among the private ones, and would get no protection")
     characters = sum(len(record.text) for record in records)
     census = Census(len(groups), len(records), characters, unlinked, unlabelled, sum(map(len, public)))
-    return Cohort(list(groups.values()), census, has_lists, public)
+    return Cohort(list(groups.values()), census, public)
 
 
-def _values(given: Any, known: Mapping[str, int]) -> tuple[list[str], bool]:
+def recorded(notes: Iterable[Note], plan: Plan) -> Iterator[tuple[Note, Record]]:
+    """Each note that is not blank, with its labels checked."""
+    places = {value: place for place, value in enumerate(plan.label_values)}
+    for note in notes:
+        if note.text.strip():
+            values, is_list = label_values(note.meta.get(plan.label_field) if plan.label_field else None, places)
+            if unknown := [value for value in values if value not in places]:
+                raise LabelError(plan.label_field, unknown[0], note.id)
+            yield note, Record(note.text, tuple(sorted({places[value] for value in values})), is_list)
+
+
+def label_values(given: Any, known: Mapping[str, int]) -> tuple[list[str], bool]:
     """A note's label values, and whether they came as a list. A table's cell holds a list as JSON, or with ; | or ,."""
     if isinstance(given, list | tuple):
         return [value for item in given if (value := _text(item))], True

@@ -29,15 +29,23 @@ TERMS = (
     Setting(
         "vocabulary",
         "Vocabulary",
-        "public takes terms from a public word list. private finds them in the notes by private set union, "
+        "public takes terms from a public word list. private also finds words in the notes by private set union, "
         "so it can learn local abbreviations that enough patients share.",
         str,
         "public",
         choices=("public", "private"),
     ),
-    _whole("patient_terms", "Terms from a patient", "The most terms that one patient contributes.", 40, 1, 1000),
+    _whole("patient_terms", "Terms from a patient", "The most terms that one patient gives in a round.", 10, 1, 1000),
+    _real(
+        "vote_share",
+        "Share for a vote",
+        "The share of the terms' budget for a private vote on which terms go together. It suits large corpora.",
+        0,
+        0,
+        0.8,
+    ),
 )
-TERMS_SAMPLING = (_whole("note_terms", "Terms in a note", "How many terms are drawn for each note.", 30, 1, 1000),)
+TERMS_SAMPLING = (_whole("note_terms", "Terms in a note", "How many terms are drawn for each note.", 40, 1, 1000),)
 
 _TUNING = (
     _real("epochs", "Epochs", "How often a patient is drawn, on average.", 2, 0.01, 1000),

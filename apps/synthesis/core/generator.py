@@ -12,7 +12,7 @@ from apps.base.core.errors import ClinSynthError
 from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.notes import Note
 from apps.ml.memory import memory_explained
-from apps.synthesis.core.cohort import Labels, gather
+from apps.synthesis.core.cohort import Labels, recorded
 from apps.synthesis.core.engines import ENGINES
 from apps.synthesis.core.labels import draw_labels
 from apps.synthesis.core.parts import Part
@@ -58,10 +58,7 @@ class Generator:
         """
         if not isinstance(self._writer, Scorer):
             raise ClinSynthError(f"the {self.plan.engine} engine is no language model, so it has no perplexity")
-        apart = [replace(note, patient=None) for note in notes]
-        has_labels = any(note.meta.get(self.plan.label_field) is not None for note in apart)
-        plan = self.plan if has_labels else replace(self.plan, label_field="", label_values=())
-        return self._writer.losses(list(gather(apart, plan).records()), progress)
+        return self._writer.losses([record for _, record in recorded(notes, self.plan)], progress)
 
     def perplexity(self, notes: Iterable[Note], progress: Progress = unwatched) -> float:
         return perplexity_of(self.losses(notes, progress))
@@ -101,5 +98,7 @@ class Generator:
 
 
 def perplexity_of(losses: Iterable[tuple[float, int]]) -> float:
-    nats, tokens = map(sum, zip(*losses, strict=True))
+    nats, tokens = np.array([(0.0, 0), *losses]).sum(axis=0)
+    if not tokens:
+        raise ClinSynthError("perplexity needs at least one note with some text")
     return math.exp(nats / tokens)

@@ -27,6 +27,12 @@ def estimate(plan: Plan, census: Census) -> Forecast:
     cost = ENGINES[plan.engine].module.cost(plan, census)
     has_too_few = plan.is_noised and census.patients < cost.least_patients
     warnings = list(guarantee_warnings(plan, census))
+    if plan.is_private and not census.notes_without_patient and census.patients == census.notes > 1:
+        # An exact fact of the notes, so it stays out of the statement, which travels with the output.
+        warnings.append(
+            "No two notes share a patient id. If these are really ids of notes or visits, "
+            "a person with several notes is not protected at the stated ε."
+        )
     if has_too_few:
         warnings.append(
             f"Too few patients: at ε = {plan.epsilon:g} the {plan.engine} engine needs about {cost.least_patients:,} "

@@ -56,8 +56,10 @@ class Statement:
 
 def describe(mechanism: Mechanism) -> str:
     figures = [f"Gaussian noise of {mechanism.noise:.3g} times one patient's bound"]
-    if mechanism.steps > 1 or mechanism.rate < 1:
+    if mechanism.rate < 1:
         figures.append(f"{mechanism.steps:,} steps that each take a patient with probability {mechanism.rate:.3g}")
+    elif mechanism.steps > 1:
+        figures.append(f"{mechanism.steps:,} rounds over all patients")
     if mechanism.delta:
         figures.append(f"{mechanism.delta:.3g} of δ for its threshold")
     return f"{mechanism.description} {'; '.join(figures)}."
@@ -82,15 +84,9 @@ def guarantee_warnings(plan: Plan, census: Census) -> tuple[str, ...]:
         return ()
     found = []
     if census.notes_without_patient:
-        which = "The notes have" if census.notes_without_patient == census.notes else "Some notes have"
         found.append(
-            f"{which} no patient ids, so each such note counts as its own patient. "
+            "There are notes with no patient id, and each counts as its own patient. "
             "A person with several of them is not protected at the stated ε."
-        )
-    elif census.patients == census.notes > 1:
-        found.append(
-            "No two notes share a patient id. If these are really ids of notes or visits, "
-            "a person with several notes is not protected at the stated ε."
         )
     if plan.delta * census.patients >= 1:
         found.append("δ is at least one over the number of patients, which allows a patient to be exposed outright.")
@@ -98,9 +94,9 @@ def guarantee_warnings(plan: Plan, census: Census) -> tuple[str, ...]:
 
 
 def _outside(plan: Plan, census: Census) -> tuple[str, ...]:
-    found = ["The number of patients, and whether they have ids, which are treated as public."]
+    found = ["The number of patients, and whether any note lacks a patient id, which are treated as public."]
     if plan.label_field:
-        found.append(f"The list of values of {plan.label_field}, and whether the field holds lists: both are public.")
+        found.append(f"The list of values of {plan.label_field}, which is public.")
     if model := plan.settings.get("base_model"):
         found.append(f"Whatever the base model {model} and its tokenizer already knew.")
     if census.public_characters:
@@ -109,5 +105,6 @@ def _outside(plan: Plan, census: Census) -> tuple[str, ...]:
         *found,
         "What many patients' notes share, such as a clinician's name, and what a note says of another patient.",
         "Choosing settings or a generator by comparing with the real notes, and filtering the output against them.",
+        "Rounding in floating-point arithmetic, and how long the training took.",
         "Other runs on the same patients: their ε and δ add to these.",
     )

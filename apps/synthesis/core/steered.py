@@ -11,7 +11,6 @@ from apps.synthesis.core.plans import Plan
 from apps.synthesis.core.prompts import SteeredPrompts
 from apps.synthesis.core.protocol import LIBRARY_BYTES, Cost, Writer
 from apps.synthesis.core.terms import engine as terms
-from apps.synthesis.core.terms import histogram
 from apps.synthesis.core.terms.drawing import Terms
 from apps.synthesis.core.workspace import Workspace
 
@@ -37,7 +36,7 @@ def check(plan: Plan, census: Census) -> None:
 
 def shares(plan: Plan, patients: int) -> dict[Mechanism, float]:
     share = plan.settings["tuning_share"]
-    found = {mechanism: own * (1 - share) for mechanism, own in histogram.shares(plan).items()}
+    found = {mechanism: own * (1 - share) for mechanism, own in terms.shares(plan, patients).items()}
     return {**found, schedule.tuning_mechanism(plan, patients): share} if share else found
 
 
@@ -52,13 +51,13 @@ def train(plan: Plan, cohort: Cohort, work: Workspace, progress: Progress) -> di
         from apps.synthesis.core.language.tuning import tune
 
         adapters = tune(model, SteeredPrompts(plan), plan, cohort, work, progress)
-    return {"adapters": adapters, "terms": histogram.learn(plan, cohort, work, progress)}
+    return {"adapters": adapters, **terms.train(plan, cohort, work, progress)}
 
 
 def read(plan: Plan, parts: Mapping[str, Part]) -> Writer:
     from apps.synthesis.core.language.steering import SteeredWriter
 
-    return SteeredWriter(plan, parts["adapters"], Terms(parts["terms"]))
+    return SteeredWriter(plan, parts["adapters"], Terms(parts))
 
 
 def _is_tuned(plan: Plan, census: Census) -> bool:

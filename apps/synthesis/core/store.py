@@ -18,19 +18,6 @@ MANIFEST = "clinsynth-generator.json"
 FORMAT_VERSION = 1
 
 
-class _RehearsedError(Exception):
-    pass
-
-
-def check_destination(folder: Path) -> None:
-    """Raise now what `save` would raise once the budget is spent."""
-    try:
-        with atomic_folder(folder, replaces=MANIFEST):
-            raise _RehearsedError
-    except _RehearsedError:
-        pass
-
-
 def save(folder: Path, plan: Plan, statement: Statement, parts: Mapping[str, Part]) -> None:
     with atomic_folder(folder, replaces=MANIFEST) as staged:
         for name, part in parts.items():

@@ -13,6 +13,7 @@ from apps.ml.memory import memory_explained
 from apps.synthesis.core import labels, store
 from apps.synthesis.core.accounting import Mechanism, calibrate
 from apps.synthesis.core.cohort import Cohort, gather
+from apps.synthesis.core.destinations import check_writable
 from apps.synthesis.core.engines import ENGINES
 from apps.synthesis.core.generator import Generator
 from apps.synthesis.core.plans import Plan
@@ -39,7 +40,7 @@ def train(
     """
     engine = ENGINES[plan.engine].module
     cohort = notes if isinstance(notes, Cohort) else gather(notes, plan, public_texts)
-    store.check_destination(out)
+    check_writable(out, is_folder=True, replaces=store.MANIFEST)
     if work and work.resolve().is_relative_to(out.resolve()):
         raise InputError("the work folder is confidential, and must lie outside the generator's folder", work)
     with ExitStack() as stack:
@@ -50,9 +51,7 @@ def train(
         stack.enter_context(locked(work, progress))
         calibrated = partial(mechanisms_of, plan, cohort.census.patients)
         workspace = Workspace(work, plan, cohort.digest(), calibrated, spend, spent)
-        parts = engine.train(plan, cohort, workspace, progress)
-        if plan.label_field:
-            parts["labels"] = workspace.once("labels", partial(labels.count_labels, cohort, len(plan.label_values)))
+        parts = engine.train(plan, cohort, workspace, progress) | labels.learn_labels(plan, cohort, workspace)
         progress("Saving the generator")
         store.save(out, plan, state(plan, cohort.census, list(workspace.mechanisms.values())), parts)
         return store.load(out)

@@ -95,7 +95,7 @@ class Workspace:
         return Part.read(path) if path.exists() else None
 
     def once(self, name: str, compute: Callable[[Mechanism], Part]) -> Part:
-        """The stored result of a mechanism with one step, which is run if it has not been."""
+        """The stored result of a mechanism that takes all its steps at once, which is run if it has not been."""
         if (part := self.stored(name)) is None:
             self.store(name, part := compute(self.mechanisms[name]))
         return part

@@ -66,11 +66,11 @@ def encode_prompt(model: LanguageModel, text: str, room: int) -> list[int]:
     return [model.start, *tokens[max(len(tokens) + 1 + room - model.context, 0) :]]
 
 
-def stacked(chunks: Sequence[Chunk], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-    """The inputs, and the token that should follow each, or `IGNORED`."""
-    inputs = torch.zeros(len(chunks), max(map(len, chunks)), dtype=torch.long)
+def stacked(chunks: Sequence[Chunk], device: torch.device, length: int = 0) -> tuple[torch.Tensor, torch.Tensor]:
+    """The inputs, padded to at least `length`, and the token that should follow each, or `IGNORED`."""
+    inputs = torch.zeros(len(chunks), max(length, *map(len, chunks)), dtype=torch.long)
     targets = torch.full_like(inputs, IGNORED)
     for row, chunk in enumerate(chunks):
         inputs[row, : len(chunk)] = torch.tensor([*chunk.prompt, *chunk.tokens[:-1]])
-        targets[row, len(chunk.prompt) - 1 : len(chunk)] = torch.tensor(chunk.tokens)
+        targets[row, len(chunk.prompt) - 1 : len(chunk)] = torch.tensor(chunk.tokens, dtype=torch.long)
     return inputs.to(device), targets.to(device)

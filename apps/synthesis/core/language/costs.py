@@ -15,6 +15,7 @@ from apps.synthesis.core.engine_settings import TUNED_MODEL, WRITING_MODEL
 from apps.synthesis.core.plans import Plan
 
 MICRO_BATCH_TOKENS = 640
+GPU_BATCHES = 4  # How many times larger batches are on a GPU.
 LOADING_SECONDS = 15
 # Sustained in float32, by one core with AVX2, and by a modest GPU.
 _CORE_FLOPS, _GPU_FLOPS = 45e9, 5e12
@@ -94,7 +95,8 @@ def memory_bytes(plan: Plan, shape: Shape, *, is_tuned: bool, weight_bytes: int 
     weights = weight_bytes * (shape.body + 2 * shape.head)
     if not is_tuned:
         return weights
-    tokens = max(MICRO_BATCH_TOKENS, settings["patient_chunks"] * settings["chunk_tokens"])
+    micro_batch = MICRO_BATCH_TOKENS * (GPU_BATCHES if seems_to_have_gpu() else 1)
+    tokens = max(micro_batch, settings["patient_chunks"] * settings["chunk_tokens"])
     layers = shape.tuned_layers(settings)
     gradients = 2 * 4 * (tokens // settings["chunk_tokens"] + 3) * layers * settings["rank"] * 20 * shape.width
     return int(weights + 4 * 40 * tokens * layers * shape.width + gradients + 4 * 512 * shape.vocabulary)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import torch
 
 from apps.synthesis.core.language.caches import new_cache
+from apps.synthesis.core.language.costs import GPU_BATCHES
 from apps.synthesis.core.language.models import LanguageModel
 
 _CACHE_BYTES = 900 << 20
@@ -67,7 +68,7 @@ class Draft:
 
 def batch_rows(model: LanguageModel, length: int) -> int:
     row_bytes = 2 * model.shape.layers * model.shape.cache_width * model.head.element_size() * length
-    scale = 4 if model.head.is_cuda else 1
+    scale = GPU_BATCHES if model.head.is_cuda else 1
     return max(min(scale * _CACHE_BYTES // row_bytes, scale * _MOST_ROWS), 1)
 
 

@@ -1,6 +1,8 @@
 """One step of DP-SGD in which the unit is the patient, however many rows each has."""
 
+import math
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import torch
@@ -9,11 +11,14 @@ from opacus.optimizers import DPOptimizer
 
 from apps.synthesis.core.language.adapters import Adapted
 from apps.synthesis.core.language.chunks import Chunk, stacked
-from apps.synthesis.core.language.costs import MICRO_BATCH_TOKENS
+from apps.synthesis.core.language.costs import GPU_BATCHES, MICRO_BATCH_TOKENS
 from apps.synthesis.core.language.losses import Rivals, loss_gradient
 from apps.synthesis.core.noise import gaussian
 
 Rows = Sequence[Chunk]
+
+# A row with nothing to predict, whose gradient is zero.
+_FILLER = Chunk((0, 0), ())
 
 
 class PatientOptimizer(DPOptimizer):  # type: ignore[misc]
@@ -76,9 +81,11 @@ class Descent:
     def accumulate(self, patients: Sequence[Rows], pause: Callable[[], None] = lambda: None) -> None:
         """Add the patients' clipped gradients to the step's sum. `pause` is called between micro-batches."""
         rivals = Rivals.draw(self._head, self._softmax_tokens)
-        for batch in _micro_batches(patients, MICRO_BATCH_TOKENS * (8 if self._head.is_cuda else 1)):
+        most_tokens = MICRO_BATCH_TOKENS * (GPU_BATCHES if self._head.is_cuda else 1)
+        is_coarse = self._head.dtype != torch.float32 and self.optimizer.noise_multiplier
+        for batch, length in _of_fixed_shapes(patients, most_tokens) if is_coarse else _packed(patients, most_tokens):
             chunks = [chunk for rows in batch for chunk in rows]
-            inputs, targets = stacked(chunks, self._head.device)
+            inputs, targets = stacked(chunks, self._head.device, length)
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Full backward hook")  # The lowest adapter's input needs no gradient.
                 hidden = self._module(inputs, [chunk.labels for chunk in chunks])
@@ -93,13 +100,31 @@ class Descent:
         self.optimizer.finish_step()
 
 
-def _micro_batches(patients: Sequence[Rows], most_tokens: int) -> Iterator[list[Rows]]:
-    """Whole patients, those of like length together."""
+def _packed(patients: Sequence[Rows], most_tokens: int, least_length: int = 0) -> Iterator[tuple[list[Rows], int]]:
+    """Micro-batches of whole patients, those of like length together, each with the length of its rows."""
     batch: list[Rows] = []
-    for rows in sorted(filter(None, patients), key=lambda rows: max(map(len, rows))):
-        if batch and (sum(map(len, batch)) + len(rows)) * max(map(len, rows)) > most_tokens:
-            yield batch
+    for rows in sorted(filter(None, patients), key=_longest):
+        if batch and (sum(map(len, batch)) + len(rows)) * max(_longest(rows), least_length) > most_tokens:
+            yield batch, _longest(batch[-1])
             batch = []
         batch.append(rows)
     if batch:
-        yield batch
+        yield batch, _longest(batch[-1])
+
+
+def _of_fixed_shapes(patients: Sequence[Rows], most_tokens: int) -> Iterator[tuple[list[Rows], int]]:
+    """As `_packed`, but the shape that a patient is computed in depends on no other patient.
+
+    Kernels round differently for different shapes, and in bfloat16 that would let one patient move another's gradient.
+    """
+    by_length: defaultdict[int, list[Rows]] = defaultdict(list)
+    for rows in filter(None, patients):
+        by_length[math.ceil(_longest(rows) / 8) * 8].append(rows)
+    for length, alike in by_length.items():
+        room = most_tokens // length
+        for batch, _ in _packed(alike, most_tokens, length):
+            yield [*batch, *[[_FILLER]] * (room - sum(map(len, batch)))], length
+
+
+def _longest(rows: Rows) -> int:
+    return max(map(len, rows))

@@ -44,6 +44,8 @@ def loss_gradient(hidden: torch.Tensor, targets: torch.Tensor, head: torch.Tenso
     gradient = torch.zeros_like(hidden)
     for row, wanted in enumerate(targets):
         scored = (wanted != IGNORED).nonzero()[:, 0]
+        if not len(scored):
+            continue
         own = wanted[scored].unique()
         own_vectors, offsets = head[own], rivals.offsets.masked_fill(torch.isin(rivals.tokens, own), -math.inf)
         for places in scored.split(_POSITIONS):

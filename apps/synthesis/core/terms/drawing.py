@@ -1,23 +1,60 @@
 """Drawing a note's terms from the noisy histogram."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from apps.synthesis.core.cohort import Labels
+from apps.synthesis.core.noise import Floats
 from apps.synthesis.core.parts import Part
 
-_DEVIATIONS = 2.0
+# A term is a label's own where it is at least this many times as common as under the other labels, on average.
+_MOST_RIVALS = 6
 
 
 class Terms:
-    def __init__(self, part: Part) -> None:
-        self.words: list[str] = part.facts["words"]
-        counts, noise = part.arrays["counts"].astype(float), part.facts["noise"]
-        self.weights = np.maximum(counts - _DEVIATIONS * noise, 0)
+    """From a generator's parts: its histogram, and any counts of labels and votes."""
 
-    def draw(self, labels: Labels, count: int, rng: np.random.Generator) -> list[str]:
-        """Up to `count` different terms. There are none where nothing stood out from the noise."""
-        rows = self.weights[list(labels) or [0]]
-        weights = (rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-12)).sum(axis=0)
-        if not (count := min(count, int(np.count_nonzero(weights)))):
+    def __init__(self, parts: Mapping[str, Part]) -> None:
+        histogram = parts["terms"]
+        self.words: list[str] = histogram.facts["words"]
+        strength = histogram.arrays["strength"].astype(float)
+        weights = np.sqrt(np.where(histogram.arrays["terms"], strength - histogram.facts["threshold"] + 1, 0))
+        if len(strength) > 1:
+            own = _own_shares(strength, parts["labels"].arrays["counts"])
+            # A word that all labels share would be drawn for some by chance, and a classifier would trust it.
+            telling = weights * own**2 * (own > 0.5)
+            weights = np.where(telling.any(axis=1, keepdims=True), telling, weights)
+        self._weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
+        self._votes = parts.get("votes")
+
+    def draw(self, labels: Labels, count: int, rng: np.random.Generator, *, repeats: bool = False) -> list[str]:
+        """Up to `count` terms. There are none where nothing stood out from the noise."""
+        rows = list(labels) or [0]
+        chosen = self._elected(rows[rng.integers(len(rows))], rng)[:count]
+        return [self.words[place] for place in (*chosen, *self.places(rows, count - len(chosen), rng, repeats, chosen))]
+
+    def places(
+        self, rows: list[int], count: int, rng: np.random.Generator, repeats: bool = False, taken: Labels = ()
+    ) -> list[int]:
+        weights = self._weights[rows].sum(axis=0)
+        if not repeats:
+            weights[list(taken)] = 0
+            count = min(count, int(np.count_nonzero(weights)))
+        if not weights.any():
             return []
-        return [self.words[at] for at in rng.choice(len(weights), count, replace=False, p=weights / weights.sum())]
+        return [int(place) for place in rng.choice(len(weights), count, replace=repeats, p=weights / weights.sum())]
+
+    def _elected(self, row: int, rng: np.random.Generator) -> tuple[int, ...]:
+        if self._votes is None or not (votes := self._votes.arrays["votes"][row]).any():
+            return ()
+        candidate = self._votes.arrays["candidates"][row, rng.choice(len(votes), p=votes / votes.sum())]
+        return tuple(int(place) for place in candidate if place >= 0)
+
+
+def _own_shares(strength: Floats, patients: Floats) -> Floats:
+    """From 0 to 1: how much of a word's use is under each label, allowing for the labels' sizes."""
+    rates = np.maximum(strength - 0.5, 0) / np.maximum(patients, 1)[:, None]
+    rivals = len(rates) - 1
+    elsewhere = (rates.sum(axis=0) - rates) / rivals * min(rivals, _MOST_RIVALS)
+    return np.asarray(rates / np.maximum(rates + elsewhere, 1e-12))

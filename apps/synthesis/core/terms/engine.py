@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,28 @@ from apps.base.core.progress import Progress
 from apps.ml.memory import require_memory
 from apps.synthesis.core.accounting import Mechanism, whole_noise
 from apps.synthesis.core.cohort import Census, Cohort, Labels
+from apps.synthesis.core.labels import learn_labels
 from apps.synthesis.core.parts import Part
 from apps.synthesis.core.plans import Plan
 from apps.synthesis.core.protocol import Cost
-from apps.synthesis.core.terms import histogram
+from apps.synthesis.core.terms import histogram, voting
+from apps.synthesis.core.terms.bounding import rows_of
 from apps.synthesis.core.terms.drawing import Terms
 from apps.synthesis.core.workspace import Workspace
 
 VERSION = 1
 NOTHING_LEARNT = "(no terms)"
-_PATIENTS_PER_NOISE = 40
+_PUBLIC_WORDS = 300_000
+# For each label. With fewer, a classifier lost more than a tenth of its accuracy on MTSamples.
+_PATIENTS_PER_NOISE = 100
 
 
 def cost(plan: Plan, census: Census) -> Cost:
-    least = _PATIENTS_PER_NOISE * whole_noise(plan.epsilon, plan.delta) * (len(plan.label_values) or 1)
+    least = _PATIENTS_PER_NOISE * whole_noise(plan.epsilon, plan.delta) * rows_of(plan)
     characters = census.characters + census.public_characters
-    return Cost(2 + characters / 3e6, 2e-4, (300 << 20) + 2 * characters, int(float(f"{least:.2g}")))
+    cells = rows_of(plan) * _PUBLIC_WORDS
+    memory = (250 << 20) + 32 * cells + 4 * characters
+    return Cost(2 + characters / 3e6 + cells / 1.5e6, 1e-4, memory, int(float(f"{least:.2g}")))
 
 
 def check(plan: Plan, census: Census) -> None:
@@ -33,15 +40,22 @@ def check(plan: Plan, census: Census) -> None:
 
 
 def shares(plan: Plan, patients: int) -> dict[Mechanism, float]:
-    return histogram.shares(plan)
+    vote = plan.settings["vote_share"]
+    found = {mechanism: share * (1 - vote) for mechanism, share in histogram.shares(plan).items()}
+    return {**found, voting.MECHANISM: vote} if vote else found
 
 
 def train(plan: Plan, cohort: Cohort, work: Workspace, progress: Progress) -> dict[str, Part]:
-    return {"terms": histogram.learn(plan, cohort, work, progress)}
+    parts = {"terms": histogram.learn(plan, cohort, work, progress)}
+    if plan.settings["vote_share"]:
+        progress("Voting")
+        known = {**parts, **learn_labels(plan, cohort, work)}
+        parts["votes"] = work.once("votes", partial(voting.hold_vote, cohort.patients, known, plan))
+    return parts
 
 
 def read(plan: Plan, parts: Mapping[str, Part]) -> "TermWriter":
-    return TermWriter(Terms(parts["terms"]))
+    return TermWriter(Terms(parts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,4 +64,4 @@ class TermWriter:
 
     def write(self, labels: Sequence[Labels], settings: Mapping[str, Any], rng: np.random.Generator) -> Iterator[str]:
         for own in labels:
-            yield " ".join(self.terms.draw(own, settings["note_terms"], rng)) or NOTHING_LEARNT
+            yield " ".join(self.terms.draw(own, settings["note_terms"], rng, repeats=True)) or NOTHING_LEARNT
