@@ -73,16 +73,18 @@ def openings(text: str, stems: Collection[str], more_stems: Collection[str]) -> 
     ]
     offsets = list(accumulate(map(len, pieces), initial=0)) if likely else []
 
-    def following(at: int) -> Iterator[Token]:
+    def following(at: int, first: int) -> Iterator[Token]:
         while True:
-            yield from [(offsets[2 * at + 1] + start, offsets[2 * at + 1] + end) for start, end in _cuts(runs[at])]
-            at += 1
+            offset = offsets[2 * at + 1]
+            for start, end in _cuts(runs[at])[first : first + _MOST_TOKENS]:
+                yield offset + start, offset + end
+            at, first = at + 1, 0
             if at == len(runs) or not _GAP.fullmatch(pieces[2 * at]):
                 return
 
     for at in likely:
         for first in range(len(_cuts(runs[at]))):
-            yield islice(following(at), first, first + _MOST_TOKENS)
+            yield islice(following(at, first), _MOST_TOKENS)
 
 
 @lru_cache(maxsize=1 << 16)

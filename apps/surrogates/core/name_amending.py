@@ -73,7 +73,7 @@ def _credentials(language: str) -> re.Pattern[str]:
     known = sorted(words(language, "names.credentials", "names.more_credentials"), key=lambda word: (-len(word), word))
     one, grade = "|".join(r"\.?".join(word) for word in known), r"[-/](?:c|bc|l|\d)|\d"
     return re.compile(
-        rf"(?P<gap>\.?[, ]+)(?P<first>{one})(?P<grade>{grade})?(?=(?:\.?[-/, ]+(?:{one})(?:{grade})?)*\.?$)",
+        rf"(?P<gap>\.?[, ]+)(?P<first>{one})(?P<grade>{grade})?(?=(?:\.?[-/, ]+(?:{one})(?:{grade})?){{0,8}}\.?$)",
         re.IGNORECASE,
     )
 
