@@ -23,10 +23,10 @@ class GeneratorView(ProjectAPIView[Generator]):
     def rows(self) -> QuerySet[Generator]:
         return generators_for(self.access)
 
-    def proposed(self) -> tuple[Proposal, str]:
+    def proposed(self) -> tuple[Proposal, dict[str, str]]:
         given = self.given(serializers.ProposalSerializer)
-        name = given.pop("name")
-        return Proposal(**given), name
+        others = {name: given.pop(name) for name in ("name", "key")}
+        return Proposal(**given), others
 
 
 class Generators(GeneratorView, generics.ListAPIView[Generator]):
@@ -35,8 +35,8 @@ class Generators(GeneratorView, generics.ListAPIView[Generator]):
     @extend_schema(request=serializers.ProposalSerializer, responses={202: serializers.TrainingJobSerializer})
     def post(self, request: Request, **_: Any) -> Response:
         """Reserve a run's ε and δ, and train a generator. What it spends never comes back: ask `estimate/` first."""
-        proposal, name = self.proposed()
-        generator = services.start_generator(actor=self.access.user, proposal=proposal, name=name)
+        proposal, others = self.proposed()
+        generator = services.start_generator(actor=self.access.user, proposal=proposal, **others)
         response = accepted(generator.job)
         response.data = serializers.TrainingJobSerializer(generator.job).data
         return response

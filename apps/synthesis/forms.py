@@ -2,6 +2,7 @@ import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from secrets import token_hex
 from typing import Any
 
 from django import forms
@@ -13,7 +14,7 @@ from apps.projects.access import Access
 from apps.synthesis.access import sources_for
 from apps.synthesis.core.engines import ENGINES
 from apps.synthesis.models import Generator
-from apps.synthesis.proposals import Proposal
+from apps.synthesis.proposals import Proposal, offered
 from apps.synthesis.services import MOST_NOTES, sampling_of
 from apps.taggers.core.settings import Setting, SettingError
 from apps.taggers.engine_forms import setting_field
@@ -68,7 +69,7 @@ class GeneratorForm(SettingsForm):
     label_values = forms.CharField(
         label="Its public values",
         required=False,
-        widget=forms.Textarea({"rows": 3}),
+        widget=forms.Textarea({"rows": 5}),
         help_text="One a line. Take them from a list that anyone may know, such as your hospital's specialties: "
         "the guarantee does not cover the list.",
     )
@@ -95,6 +96,7 @@ class GeneratorForm(SettingsForm):
         help_text="It is not charged, and nothing that it makes can ever be exported. This cannot be undone.",
     )
     name = forms.CharField(max_length=200, required=False, help_text="Optional. By default, the engine and the corpus.")
+    key = forms.CharField(required=False, initial=token_hex, widget=forms.HiddenInput({"autocomplete": "off"}))
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -102,7 +104,7 @@ class GeneratorForm(SettingsForm):
         self.meta_fields = {str(corpus.id): list(corpus.meta_fields) for corpus in sources}
         self.fields["source"] = SourceField(sources, label="Learn from", empty_label=None)
         for name, engine in ENGINES.items():
-            self.add_settings(name, engine.training)
+            self.add_settings(name, offered(engine))
 
     @property
     def setting_groups(self) -> list[tuple[str, str, list[forms.BoundField], bool]]:

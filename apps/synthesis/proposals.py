@@ -7,10 +7,12 @@ from typing import Any
 from apps.budget.balances import Balance, balance_of
 from apps.budget.core.costs import Cost, share_of_delta
 from apps.corpora.models import Corpus, Protection
+from apps.synthesis.core.engines import Engine
 from apps.synthesis.core.plans import DEFAULT_DELTA, LEAST_DELTA, Plan
 from apps.synthesis.core.preflight import Forecast, estimate
 from apps.synthesis.sources import Selection, select
 from apps.taggers import confined
+from apps.taggers.core.settings import Setting
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,11 @@ def outlook_of(proposal: Proposal) -> Outlook:
         delta = min(max(share_of_delta(plan.epsilon, balance.left), LEAST_DELTA), DEFAULT_DELTA)
         plan, runnable = replace(plan, delta=delta), replace(runnable, delta=delta)
     return Outlook(plan, proposal.sealed, selection, estimate(runnable, selection.census), balance)
+
+
+def offered(engine: Engine) -> list[Setting]:
+    """The site takes no public notes to start from: calling a corpus public would be a way around the ledger."""
+    return [setting for setting in engine.training if not setting.name.startswith("public_")]
 
 
 def located(plan: Plan) -> Plan:

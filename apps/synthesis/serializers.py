@@ -36,6 +36,9 @@ class ProposalSerializer(StrictSerializer):
     settings = serializers.DictField(default=dict, help_text="As `generator-engines/` lists them.")
     sealed = serializers.BooleanField(default=False, help_text="For evaluation only: uncharged, and never exportable.")
     name = serializers.CharField(max_length=200, allow_blank=True, default="")
+    key = serializers.CharField(
+        max_length=200, default="", help_text="Any text. With it, the same body sent again starts no second run."
+    )
 
 
 class PlanSerializer(serializers.Serializer[Any]):

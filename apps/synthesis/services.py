@@ -3,15 +3,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from uuid import UUID, uuid4, uuid5
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from apps.accounts.models import User
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.base.templatetags.figures import counted
 from apps.budget.models import Charge
-from apps.budget.services import reserve, settle
+from apps.budget.services import OverBudget, reserve, settle
 from apps.jobs.models import UNFINISHED, Job
 from apps.jobs.services import start_job
 from apps.synthesis.models import Generator
@@ -25,11 +26,27 @@ TRAIN, WRITE_TERMS, WRITE_PROSE = "train-generator", "write-terms", "write-prose
 MOST_NOTES = 1_000_000
 
 
-def start_generator(*, actor: User, proposal: Proposal, name: str = "") -> Generator:
-    """Reserve the run's share of the budget and queue its job, in one transaction."""
+def start_generator(*, actor: User, proposal: Proposal, name: str = "", key: str = "") -> Generator:
+    """Reserve the run's share of the budget and queue its job, in one transaction.
+
+    The same request under the same `key` gives the first one's run, so a double click or a retry does not pay twice.
+    """
+    generator_id = uuid5(proposal.source.id, repr((key, proposal, name))) if key else uuid4()
+    made = Generator.objects.filter(id=generator_id)
+    try:
+        if not made.exists():
+            _launch(actor, proposal, name, generator_id)
+    except (IntegrityError, OverBudget):
+        if not made.exists():  # Or else its twin got there first.
+            raise
+    return made.get()
+
+
+def _launch(actor: User, proposal: Proposal, name: str, generator_id: UUID) -> None:
     source, outlook = proposal.source, outlook_of(proposal)
     selection, forecast = outlook.selection, outlook.forecast
     generator = Generator(
+        id=generator_id,
         project=source.project,
         source=source,
         planned=outlook.plan.as_dict(),
@@ -45,7 +62,7 @@ def start_generator(*, actor: User, proposal: Proposal, name: str = "") -> Gener
 
     def launch(charge: Charge) -> Job:
         generator.charge = charge
-        generator.save()
+        generator.save(force_insert=True)
         given = {"generator": str(generator.id), "source_fingerprint": source.fingerprint}
         return start_job(actor=actor, project=source.project, kind=TRAIN, title=f"Train {generator.name}", **given)
 
@@ -59,7 +76,6 @@ def start_generator(*, actor: User, proposal: Proposal, name: str = "") -> Gener
         sealed=proposal.sealed,
         launch=launch,
     )
-    return Generator.objects.get(id=generator.id)
 
 
 def sampling_of(generator: Generator) -> list[Setting]:

@@ -34,21 +34,23 @@ def select(source: Corpus, plan: Plan) -> Selection:
         raise ClinSynthError("A generator learns from an imported corpus or a release, not from synthetic notes.")
     notes = source.notes.all()
     unwilling = _opted_out(source, notes)
-    fields = ("id", "patient_id", "patient__external_id", "meta" if plan.label_field else "id", Length("text"))
-    rows = [row for row in notes.values_list(*fields) if row[1] not in unwilling and row[4]]
+    fields = ["id", "patient_id", "patient_name", "digest", "length", *(["meta"] if plan.label_field else [])]
+    described = notes.annotate(patient_name=F("patient__external_id"), length=Length("text")).values(*fields)
+    rows = [row for row in described if row["patient_id"] not in unwilling and row["length"]]
     if unwilling and not rows:
         raise ClinSynthError("Every patient of this corpus has opted out, so there is nothing to learn from.")
+    # A digest stands in for its text, so that copies are still seen to be copies.
     stand_ins = (
-        core.Note("", "-", None if name is None else str(patient), meta=meta if plan.label_field else {})
-        for _, patient, name, meta, _ in rows
+        core.Note("", row["digest"], _unit(row["patient_id"], row["patient_name"]), meta=row.get("meta", {}))
+        for row in rows
     )
     try:
-        census = replace(survey(plan, stand_ins), characters=sum(row[4] for row in rows))
+        census = replace(survey(plan, stand_ins), characters=sum(row["length"] for row in rows))
     except LabelError as error:
         cause = f"a note's {error.field} is “{error.value[:60]}”, which is not among the public values"
         raise SettingError(cause, "label_values") from None
-    payers = Payers({row[1] for row in rows}, unidentified=bool(census.notes_without_patient))
-    return Selection(payers, census, max(row[0] for row in rows), len(unwilling))
+    payers = Payers({row["patient_id"] for row in rows}, unidentified=bool(census.notes_without_patient))
+    return Selection(payers, census, max(row["id"] for row in rows), len(unwilling))
 
 
 def opted_out_since(generator: Generator) -> frozenset[int]:
@@ -64,8 +66,11 @@ def read(generator: Generator, progress: Progress) -> Iterator[core.Note]:
         progress("Reading the notes", done, generator.note_count)
         done += len(batch)
         for note in batch:
-            patient = None if note.patient_name is None else str(note.patient_id)
-            yield core.Note(note.external_id, note.text, patient, meta=note.meta)
+            yield core.Note(note.external_id, note.text, _unit(note.patient_id, note.patient_name), meta=note.meta)
+
+
+def _unit(patient_id: int, name: str | None) -> str | None:
+    return None if name is None else str(patient_id)
 
 
 def _opted_out(source: Corpus, notes: QuerySet[Note]) -> frozenset[int]:

@@ -17,7 +17,7 @@ from apps.synthesis import services
 from apps.synthesis.access import generators_for
 from apps.synthesis.core.statement import describe
 from apps.synthesis.forms import GeneratorForm, WritingForm, digest_of
-from apps.synthesis.proposals import Outlook, outlook_of
+from apps.synthesis.proposals import Outlook, offered, outlook_of
 from apps.synthesis.sources import opted_out_since
 from apps.taggers.confined import model_folders
 
@@ -37,8 +37,8 @@ def new_generator(request: HttpRequest, access: Access) -> HttpResponse:
             form.add_error(None, "Nothing was started. Read the warnings, and start it again if you accept them.")
         else:
             with form.refusals(outlook.plan.engine):
-                name = form.cleaned_data["name"]
-                return redirect(services.start_generator(actor=access.user, proposal=form.proposal(), name=name))
+                given = {name: form.cleaned_data[name] for name in ("name", "key")}
+                return redirect(services.start_generator(actor=access.user, proposal=form.proposal(), **given))
     context = {"form": form, "model_folders": model_folders(), **_described(outlook)}
     return render(request, "synthesis/new.html", context)
 
@@ -62,7 +62,7 @@ def generator_page(request: HttpRequest, access: Access, generator_id: UUID) -> 
         "form": form,
         "why_not_write": services.why_not_write(generator),
         "opted_out_since": len(opted_out_since(generator)),
-        "settings": [(one.title, one.as_text(values[one.name])) for one in generator.engine.training],
+        "settings": [(one.title, one.as_text(values[one.name])) for one in offered(generator.engine)],
         "seconds_for_1000": max(generator.seconds_per_note * 1000, 1),
     }
     return render(request, "synthesis/generator.html", context)

@@ -1,4 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from django.db import connection
 
 from apps.budget.models import Charge
 from apps.demo import synthesis_steps
@@ -66,6 +69,24 @@ def test_no_privacy_is_asked_for_by_name_and_has_no_epsilon(team, body):
 @pytest.mark.parametrize("total", [{"epsilon": 0}, {"epsilon": "nan"}, {"epsilon": "inf"}, {"epsilon": 1, "delta": 1}])
 def test_a_total_must_mean_something(team, total):
     assert api_for(team.officer).post(team.url("api:budget-limits"), total).status_code == 400
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    ("key", "statuses", "runs"), [({}, [202, 202, 400, 400], 2), ({"key": "retried"}, [202] * 4, 1)]
+)
+def test_launches_sent_together_stay_within_the_total(team, body, monkeypatch, key, statuses, runs):
+    def post(api):
+        try:
+            return api.post(team.url("api:generators"), body | key | {"epsilon": 4}).status_code
+        finally:
+            connection.close()
+
+    monkeypatch.setattr("apps.jobs.services.dispatch", lambda job: None)
+    limit(team, 10)
+    with ThreadPoolExecutor(4) as threads:
+        assert sorted(threads.map(post, [api_for(team.manager) for _ in range(4)])) == statuses
+    assert Charge.objects.count() == team.project.generators.count() == team.project.jobs.count() == runs
 
 
 def test_the_demos_step_spends_once_however_often_it_runs(team):
