@@ -108,6 +108,6 @@ STEERED = (
 )
 STEERED_SAMPLING = (
     _whole("note_terms", "Terms in a note", "How many terms the model is asked to use in each note.", 10, 1, 50),
-    _real("steering", "Steering", "How hard the model is pushed to use the terms. More reads less well.", 5, 0, 20),
-    *FINETUNE_SAMPLING,
+    _real("steering", "Steering", "How hard the model is pushed to use the terms. More reads less well.", 4.5, 0, 20),
+    *(replace(each, default=0.7) if each.name == "temperature" else each for each in FINETUNE_SAMPLING),
 )

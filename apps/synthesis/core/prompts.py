@@ -23,18 +23,16 @@ class _Wording:
 
 _WORDINGS = {
     "en": _Wording(
-        "Transcribed medical report",
+        "Hospital chart",
         "Keywords",
-        "Dictation",
+        "Note",
         (
-            "The patient is a",
-            "The patient was",
-            "This patient presented with",
-            "The patient was admitted with",
-            "The patient underwent",
-            "On examination, the patient",
-            "She was",
-            "He was",
+            "HISTORY OF PRESENT ILLNESS: The patient is a",
+            "HISTORY: The patient is a",
+            "INDICATIONS FOR PROCEDURE: The patient is a",
+            "DESCRIPTION OF PROCEDURE: The patient was",
+            "HOSPITAL COURSE: The patient was admitted for",
+            "SUBJECTIVE: The patient presents with",
         ),
     ),
     "es": _Wording(

@@ -15,8 +15,6 @@ from apps.synthesis.core.language.models import LanguageModel
 
 _CACHE_BYTES = 900 << 20
 _MOST_ROWS = 128
-# Small models fall into loops, so no run of this many tokens may come twice in a text.
-_REPEAT = 5
 
 
 class Guide(Protocol):
@@ -30,11 +28,15 @@ class Guide(Protocol):
 
 @dataclass(slots=True)
 class Draft:
-    """`shift` is added to the model's last state, before the head."""
+    """`shift` is added to the model's last state, before the head.
+
+    Small models fall into loops, so no run of more than `longest_repeat` tokens may come twice.
+    """
 
     prompt: Sequence[int]
     shift: torch.Tensor
     guide: Guide | None = None
+    longest_repeat: int = 16
     written: list[int] = field(default_factory=list)
     has_ended: bool = False
     _forced: deque[int] = field(default_factory=deque)
@@ -47,7 +49,7 @@ class Draft:
     def adjust(self, logits: torch.Tensor) -> None:
         if self.guide:
             self.guide.adjust(logits, self.written)
-        if repeats := self._followers.get(tuple(self.written[1 - _REPEAT :])):
+        if repeats := self._followers.get(tuple(self.written[-self.longest_repeat :])):
             logits[repeats] = -1e4
 
     def advance(self, position: int, drawn: int, end: int) -> int:
@@ -61,7 +63,7 @@ class Draft:
             return end
         elif self.guide:
             self._forced.extend(self.guide.follow(drawn))
-        self._followers[tuple(self.written[1 - _REPEAT :])].append(drawn)
+        self._followers[tuple(self.written[-self.longest_repeat :])].append(drawn)
         self.written.append(drawn)
         return drawn
 

@@ -57,6 +57,7 @@ class SteeredWriter(ModelWriter):
             draft = self.draft(own, self._prompts.around(own, terms), settings)
             draft.guide = TermGuide(self.model, terms, settings["steering"], settings["note_tokens"] // 2)
             if not self._is_tuned:
+                draft.longest_repeat = 4
                 # Left to itself, a model that has seen no notes writes an article about the terms.
                 draft.begin(self.model.encode(self._prompts.opening(rng)))
             return draft

@@ -27,7 +27,7 @@ _UNION_SHARE = 0.3
 _CUTS = (0.5, 1.5)
 _ROUNDS = len(_CUTS) + 1
 # The share of the terms that may be expected to have passed on noise alone.
-_FALSE_SHARE = 0.1
+_FALSE_SHARE = 0.05
 _LEAST_THRESHOLD = 2.5
 # With no noise, counts are still read on this scale, which drops the words of a single note.
 _LEAST_DEVIATION = 0.1
