@@ -4,7 +4,9 @@ export const identity = (span) => `${span.start} ${span.end} ${span.unconfirmed 
 export const overlap = (one, other) => one.start < other.end && other.start < one.end;
 export const contains = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
 export const sameRange = (one, other) => one.start === other.start && one.end === other.end;
-export const confirmed = ({ start, end, label }) => ({ start, end, label });
+/** What a reader adds to a mark. It is no part of a span's identity, and an annotator's spans have none. */
+export const detailsOf = ({ confidence, reason }) => (confidence ? { confidence, reason } : {});
+export const confirmed = (span) => ({ start: span.start, end: span.end, label: span.label, ...detailsOf(span) });
 export const inOrder = (one, other) =>
   one.start - other.start || one.end - other.end || identity(one).localeCompare(identity(other));
 

@@ -3,7 +3,7 @@
 import { NoteText, TextSelection } from "../selection.js";
 import { Cursor } from "./cursor.js";
 import { announce, counted, quoted } from "./dom.js";
-import { Draft, confirmed, inOrder, overlap, sameRange } from "./draft.js";
+import { Draft, confirmed, detailsOf, inOrder, overlap, sameRange } from "./draft.js";
 import { untaggedMentions } from "./mentions.js";
 import { NoteView } from "./note_view.js";
 
@@ -14,16 +14,17 @@ export class Editor {
   /**
    * `proposals` says what unconfirmed spans are here (proposals.js). `refusal()` says why editing is not possible just
    * now, if it is not. `onEdit` gets each step's edits, and `onDraw` is called after every command.
+   * `details` are what a new span gets besides its label, and `captionOf` is how a span's details are shown.
    */
-  constructor({ root, string, spans, labels, proposals, refusal, onEdit, onDraw }) {
-    Object.assign(this, { labels, proposals, refusal, onDraw });
+  constructor({ root, string, spans, labels, proposals, refusal, onEdit, onDraw, details = {}, captionOf = () => "" }) {
+    Object.assign(this, { labels, proposals, refusal, onDraw, details });
     this.text = new NoteText(string);
     this.draft = new Draft(spans, onEdit);
     this.selection = new TextSelection(root, this.text);
     this.cursor = new Cursor(this.text, this.selection, this.draft);
     this.view = new NoteView(root, this.text, (span) => ({
       colour: labels.get(span.label)?.colour ?? "grey",
-      caption: this.titleOf(span) + (span.unconfirmed ? proposals.caption(span) : ""),
+      caption: this.titleOf(span) + (span.unconfirmed ? proposals.caption(span) : captionOf(span)),
     }));
   }
 
@@ -85,7 +86,7 @@ export class Editor {
   tag(label) {
     const { range, span } = this.cursor;
     if (!range) return this.draw("Select some text first.");
-    const after = { ...range, label };
+    const after = { ...range, label, ...(span ? detailsOf(span) : this.details) };
     const same = span && !span.unconfirmed && span.label === label;
     // Only a proposal that the new span covers is answered by it: the rest of a longer one still needs a decision.
     const answered = this.draft.unconfirmed.filter((one) => one !== span && this.proposals.answers(after, one));
@@ -93,6 +94,17 @@ export class Editor {
     this.cursor.select(after, after);
     this.#offer(after);
     this.draw(`${quoted(this.text.slice(after))} is ${this.titleOf(after)}.${this.#offerText()}`);
+  }
+
+  /** Change the details of the span at the cursor. */
+  amend(details, message) {
+    const span = this.#target();
+    if (!span) return this.draw("Mark some text first.");
+    const [after, offers] = [{ ...span, ...details }, this.offers];
+    if (!this.#edit([{ before: span, after }])) return;
+    this.cursor.select(after, after);
+    this.offers = offers.map((offer) => ({ ...offer, ...details }));
+    this.draw(message, { reveal: false });
   }
 
   remove() {
@@ -161,7 +173,7 @@ export class Editor {
 
   #resize(range) {
     const { span } = this.cursor;
-    const after = span && { ...range, label: span.label };
+    const after = span && { ...range, label: span.label, ...detailsOf(span) };
     if (span && !sameRange(span, range) && !this.#edit([{ before: span, after }])) return;
     this.cursor.resize(range, span && (sameRange(span, range) ? span : after));
     if (span && !this.cursor.span.unconfirmed) this.#offer(after);
@@ -182,7 +194,8 @@ export class Editor {
   }
 
   #offer(span) {
-    this.offers = untaggedMentions(this.text, span, this.draft.spans).map((one) => ({ ...one, offered: true }));
+    const mentions = untaggedMentions(this.text, span, this.draft.spans);
+    this.offers = mentions.map((one) => ({ ...one, ...detailsOf(span), offered: true }));
   }
 
   #offerText() {

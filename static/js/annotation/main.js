@@ -1,63 +1,10 @@
-// Connects the editor's page to the keyboard, the mouse and the browser's comings and goings.
+// The annotator's and the adjudicator's editor.
 
 import { byId } from "./dom.js";
-import { commandFor } from "./keys.js";
+import { connect } from "./wiring.js";
 import { Workbench } from "./workbench.js";
 
-const TIME_SENT_EVERY_MS = 30_000;
-
-const root = byId("note");
-const page = new Workbench(JSON.parse(byId("setup").textContent), root);
-
-document.addEventListener("keydown", (event) => {
-  // Links, buttons and fields keep their own keys.
-  if (!page.editor || event.isComposing || ![root, document.body].includes(event.target)) return;
-  const command = commandFor(event, page.labels);
-  if (!command) return;
-  event.preventDefault();
-  page.editor.pickUp();
-  command(page);
+connect(new Workbench(JSON.parse(byId("setup").textContent), byId("note")), {
+  reopen: (page) => page.reopen(),
+  ask: (page) => page.ask(),
 });
-
-root.addEventListener("mousedown", (down) => {
-  if (down.button || !page.editor) return;
-  // Pressing on selected text would otherwise start dragging it away.
-  if (!down.shiftKey) page.editor.selection.paint(null);
-  const onSpan = !!down.target.closest("mark:not(.offered)");
-  const release = (up) => page.editor.pickUp({ exact: up.altKey, onSpan, clicked: true });
-  addEventListener("mouseup", release, { once: true });
-});
-
-const BUTTONS = {
-  finish: () => page.finish(),
-  reopen: () => page.reopen(),
-  ask: () => page.ask(),
-  undo: () => page.editor.travel("undo"),
-  redo: () => page.editor.travel("redo"),
-  previous: () => page.turnTo("previous"),
-  following: () => page.turnTo("following"),
-  guide: () => page.showGuidelines(),
-};
-
-// A button of the workbench acts on the selection, and hands the keyboard back to the note.
-const workbench = byId("workbench");
-workbench.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
-workbench.addEventListener(
-  "click",
-  (event) => {
-    const button = event.target.closest("button");
-    if (!button || !page.editor) return;
-    page.editor.pickUp();
-    root.focus({ preventScroll: true });
-    if (button.closest("#labels")) page.editor.tag(button.value);
-    else BUTTONS[button.id]?.();
-  },
-  { capture: true },
-);
-
-for (const type of ["online", "focus"]) addEventListener(type, () => page.outbox?.blocked || page.outbox?.send());
-addEventListener("beforeunload", (event) => page.outbox?.unsaved && event.preventDefault());
-addEventListener("visibilitychange", () => document.hidden && page.sendTime());
-setInterval(() => page.sendTime(), TIME_SENT_EVERY_MS);
-
-page.start();

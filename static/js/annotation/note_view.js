@@ -37,7 +37,7 @@ export class NoteView {
       for (; this.blocks[index]?.start < span.end; index++) within[index].push(span);
     }
     const draw = (block, index) => {
-      const drawn = within[index].map((span) => [identity(span), span.offered, span === current]).join("\n");
+      const drawn = within[index].map((span) => [identity(span), span.confidence, span.offered, span === current]).join("\n");
       if (drawn !== block.drawn) block.node.replaceChildren(...this.#segments(block, within[index], current));
       block.drawn = drawn;
     };

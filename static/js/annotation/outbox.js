@@ -1,8 +1,9 @@
 // Changes on their way to the server: sent in order, and kept in the browser until it has confirmed them.
 //
 // Each has a key, by which the server applies it once however many tabs send it, and names the revision that it was
-// made to. What is kept is offsets and labels, never a note's text.
+// made to. What is kept is offsets and labels, never a note's text, nor a reader's reason, which may quote it.
 
+import { confirmed } from "./draft.js";
 import { request } from "./requests.js";
 
 const PREFIX = "clinsynth.change.1";
@@ -10,7 +11,8 @@ const RETRY_MS = 2000;
 const KEEPALIVE_EDITS = 100; // Browsers finish only small requests after their page has closed.
 
 const newKey = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("-");
-const bare = (span) => span && { start: span.start, end: span.end, label: span.label, unconfirmed: !!span.unconfirmed };
+const bare = (span) => span && { ...confirmed(span), unconfirmed: !!span.unconfirmed };
+const withoutReasons = (name, value) => (name === "reason" ? undefined : value);
 const matters = (change) => change.edits.length > 0 || !!change.action;
 
 /** A browser may have its storage full or turned off. Changes then wait in memory, and leaving the page warns. */
@@ -58,7 +60,7 @@ export class Outbox {
     const change = { key: newKey(), url: this.url, at, revision: this.revision, edits: plain, action, seconds };
     if (matters(change)) this.revision++;
     this.changes.push(change);
-    withStorage((storage) => storage.setItem(this.#name(change), JSON.stringify(change)));
+    withStorage((storage) => storage.setItem(this.#name(change), JSON.stringify(change, withoutReasons)));
     this.onStatus();
     if (!this.problem) this.send();
   }

@@ -4,7 +4,7 @@ import { adviceOn } from "./dialogs.js";
 import { button, byId, counted, element, quoted } from "./dom.js";
 
 /** Redraw only when the words differ, so that a button keeps its focus and an alert is said once. */
-function fill(node, ...children) {
+export function fill(node, ...children) {
   const parts = children.filter(Boolean);
   const words = parts.map((part) => part.textContent ?? part).join("");
   if (node.getAttribute("role") !== "alert" || words !== node.textContent) node.replaceChildren(...parts);
@@ -43,10 +43,8 @@ export function drawContext(page) {
     undecided > 0 && button(`Next of ${undecided} unconfirmed`, () => editor.jump(1), "Space"),
   ];
   fill(byId("choices"), ...(note.finished ? [] : actions));
-  const counts = new Map();
-  for (const { label, unconfirmed } of editor.draft.spans) if (!unconfirmed) counts.set(label, (counts.get(label) ?? 0) + 1);
   for (const control of byId("labels").querySelectorAll("button")) {
-    const count = String(counts.get(control.value) ?? "");
+    const count = page.countOf(control.value);
     if (control.lastElementChild.textContent !== count) control.lastElementChild.textContent = count;
     control.classList.toggle("chosen", control.value === span?.label);
   }
