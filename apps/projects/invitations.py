@@ -1,6 +1,7 @@
 """One-time links: the only way in which accounts and roles reach new people."""
 
 import secrets
+from collections.abc import Callable
 
 from django.conf import settings
 from django.db import transaction
@@ -20,6 +21,16 @@ WITHDRAWN = Action("invitation.withdraw", "Withdrew an invitation")
 ACCEPTED = Action("invitation.accept", "Accepted an invitation")
 
 CLOSED = "This link has been used, was withdrawn or has expired. Ask for a new one."
+
+Welcome = Callable[[Invitation, User], None]
+
+_WELCOMES: list[Welcome] = []
+
+
+def on_acceptance(welcome: Welcome) -> Welcome:
+    """Register what else a link gives, besides its role. A refusal leaves the link unused."""
+    _WELCOMES.append(welcome)
+    return welcome
 
 
 def invite(*, actor: User, project: Project, role: str, invitee: str = "") -> tuple[Invitation, str]:
@@ -68,6 +79,8 @@ def accept(*, invitation: Invitation, user: User) -> None:
         services.add_member(actor=invitation.created_by, project=invitation.project, user=user, role=invitation.role)
     else:
         accounts.make_administrator(user=user)
+    for welcome in _WELCOMES:
+        welcome(invitation, user)
 
 
 @transaction.atomic
