@@ -1,3 +1,37 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from apps.readers.views import reading, results, studies
+
+of_a_study = [
+    path("", studies.study_page, name="study"),
+    path("corpora/new/", studies.from_candidates, name="add-candidates"),
+    path("corpora/quick/", studies.from_release, name="add-release"),
+    path("corpora/<uuid:corpus_id>/weaken/", studies.weaken, name="weaken"),
+    path("readers/", studies.readers_page, name="readers"),
+    path("readers/<uuid:reader_id>/admit/", studies.admit, name="admit"),
+    path("readers/<uuid:reader_id>/withdraw/", studies.withdraw, name="withdraw"),
+    path("results/<int:stage>/", results.results_page, name="results"),
+    path("leaks/<int:stage>/", results.leaks_page, name="leaks"),
+    path("<slug:table>.csv", results.table, name="table"),
+    path("close/", studies.set_closed, {"closed": True}, name="close"),
+    path("reopen/", studies.set_closed, {"closed": False}, name="reopen"),
+    path("delete/", studies.delete, name="delete"),
+]
+
+at_a_desk = [
+    path("notes/<int:number>/", reading.editor, name="note"),
+    path("notes/<int:number>/feedback/", reading.practice_feedback, name="feedback"),
+    path("patients/<int:number>/", reading.patient, name="patient"),
+    path("marks/", reading.marks, name="marks"),
+]
+
+in_project = [
+    path("studies/", studies.study_list, name="list"),
+    path("studies/new/", studies.from_candidates, name="new"),
+    path("studies/quick/", studies.from_release, name="quick"),
+    path("studies/<uuid:study_id>/", include(of_a_study)),
+    path("reading/<uuid:study_id>/", reading.task, name="task"),
+    path("reading/<uuid:study_id>/stages/<int:stage>/corpora/<int:position>/", include(at_a_desk)),
+]
+
+urlpatterns = [path("projects/<uuid:project_id>/", include(in_project))]
