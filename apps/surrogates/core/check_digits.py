@@ -7,11 +7,11 @@ _DNI_LETTERS = "TRWAGMYFPDXBNJZSQVHLCKE"
 _DNI = re.compile(r"(?<![A-Za-z\d])([XYZ][ -]?\d{7}|\d{8}|\d\d\.\d{3}\.\d{3})[ -]?([A-Z])(?![A-Za-z\d])", re.IGNORECASE)
 _DEA = re.compile(r"\b[ABFGMPR][A-Z]([0-9]{7})\b")
 _IBAN = re.compile(r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]){11,30}")
-_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+_DOUBLED = str.maketrans("0123456789", "0246813579")
 
 
 def luhn(body: str) -> str:
-    total = sum(_DOUBLED[int(digit)] for digit in body[::-2]) + sum(map(int, body[-2::-2]))
+    total = sum(map(int, body[::-2].translate(_DOUBLED) + body[-2::-2]))
     return str(-total % 10)
 
 

@@ -150,6 +150,8 @@ def read_dates(text: str, language: str) -> Reading:
     rest = _marked(rest, language) if has_words else rest
     dates = []
     for pattern in _patterns(language):
+        if not pattern.search(rest):
+            continue
         for match in pattern.finditer(rest):
             fields = {
                 name.removeprefix("short_"): match.span(name)
@@ -162,7 +164,7 @@ def read_dates(text: str, language: str) -> Reading:
             rest = rest[: match.start()] + _FREE * len(match[0]) + rest[match.end() :]
         if not rest.strip(_FREE):
             break
-    else:
+    if _SPOKEN_YEAR in rest or _ODD_MONTH in rest:
         rest = "".join(
             [old if new in (_SPOKEN_YEAR, _ODD_MONTH) else new for old, new in zip(plain, rest, strict=True)]
         )

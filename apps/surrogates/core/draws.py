@@ -45,6 +45,9 @@ class Draw:
     def choice(self, options: Sequence[T]) -> T:
         return options[(self._left or self._more()).pop() % len(options)]
 
+    def fractions(self, count: int) -> list[float]:
+        return [((self._left or self._more()).pop() >> 11) * _STEP for _ in range(count)]
+
     def digits(self, count: int) -> str:
         made = ""
         while len(made) < count:

@@ -6,12 +6,12 @@ Keys hash those files. Words that are only recognised, and never drawn, are in l
 import re
 import tomllib
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from apps.base.core.errors import InputError
-from apps.surrogates.core.spelling import fold
+from apps.surrogates.core.spelling import REMEMBERED, fold
 
 _FOLDER = Path(__file__).parent / "languages"
 
@@ -76,17 +76,24 @@ def pattern(language: str, name: str) -> re.Pattern[str]:
 
 
 @cache
-def cues(language: str, name: str) -> tuple[re.Pattern[str], ...]:
-    """For folded text. Matched apart and with regard to case, they are several times quicker than as one pattern."""
+def cues(language: str, name: str) -> tuple[tuple[re.Pattern[str], bool], ...]:
+    """For folded text, each with whether it ends where the span begins. Apart, they are quicker than as one pattern."""
     written = value(language, name)
-    return tuple(map(re.compile, [written] if written and isinstance(written, str) else written))
+    sources = [written] if written and isinstance(written, str) else written
+    return tuple((re.compile(source), source.endswith("<")) for source in sources)
 
 
 def has_cue(language: str, name: str, context: str, start: int = 0) -> bool:
-    for cue in cues(language, name):  # noqa: SIM110  A generator would take as long as the search.
-        if cue.search(context, start):
+    for cue, leads in cues(language, name):
+        if _leads(cue, context[: context.find("<") + 1]) if leads and not start else cue.search(context, start):
             return True
     return False
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _leads(cue: re.Pattern[str], before: str) -> bool:
+    """A form's captions come again in every note."""
+    return bool(cue.search(before))
 
 
 def any_of(options: Iterable[str]) -> str:

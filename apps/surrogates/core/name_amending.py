@@ -10,7 +10,7 @@ from apps.surrogates.core.language import groups, value, words
 from apps.surrogates.core.name_lists import name_lists
 from apps.surrogates.core.name_parsing import Part, name_key, name_parts
 from apps.surrogates.core.name_sources import Role
-from apps.surrogates.core.spelling import REMEMBERED, tokens
+from apps.surrogates.core.spelling import REMEMBERED, fold
 
 _GENERATION = re.compile(r"(?<=[a-z], |[a-z]{2} )(?:2nd|3rd|[4-6]th)\b", re.IGNORECASE)
 _FEMININE_TITLE = re.compile(r"^D\.?ª|(?<=[DS]r)[/(]a\b")
@@ -20,7 +20,7 @@ _INVISIBLE = frozenset("\u00ad\u200b\u200c\u200d\u2060")
 @lru_cache(maxsize=REMEMBERED)
 def amended_parts(text: str, language: str) -> list[Part]:
     parts = name_parts(text, language)
-    if text.istitle() and text.replace(" ", "").isalpha() and _special(language).isdisjoint(tokens(text)):
+    if text.istitle() and text.replace(" ", "").isalpha() and _special(language).isdisjoint(fold(text).split()):
         return parts
     if len(parts) < 2:
         return [_expanded(text, part, language) for part in parts]

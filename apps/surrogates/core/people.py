@@ -43,7 +43,7 @@ class People:
     @property
     def words(self) -> list[str]:
         """Every word of a name, with those from the patient table first."""
-        return sorted(self._seen, key=lambda key: (key not in self._in_table, key))
+        return sorted(self._in_table) + sorted(self._seen.keys() - self._in_table)
 
     def parts(self, text: str) -> list[Part]:
         return self._read(text, self._language)

@@ -28,7 +28,21 @@ def unaccented(text: str) -> str:
 
 def fold_passage(text: str) -> str:
     """The text without case or accents."""
-    return text.lower() if text.isascii() else _MARK.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    if text.isascii():
+        return text.lower()
+    try:
+        folded = text.encode("latin-1").translate(_LATIN_FOLDS).decode("latin-1")
+    except UnicodeEncodeError:
+        return _folded(text)
+    return folded if folded.isascii() else _folded(text)
+
+
+def _folded(text: str) -> str:
+    return _MARK.sub("", unicodedata.normalize("NFKD", text)).casefold()
+
+
+# A short cut for the letters of western Europe that fold to one plain letter.
+_LATIN_FOLDS = bytes(ord(new) if len(new := _folded(chr(code))) == 1 and new.isascii() else code for code in range(256))
 
 
 # The same, for words and spans, which are worth remembering.

@@ -1,5 +1,7 @@
 """Names of people. Each word has one surrogate for the patient, so every form of a name agrees with the others."""
 
+from operator import truediv
+
 from apps.surrogates.core.draws import Draw
 from apps.surrogates.core.language import groups, words
 from apps.surrogates.core.name_lists import name_lists
@@ -161,8 +163,9 @@ def _other_initials(letters: list[tuple[str, int]], draw: Draw) -> dict[str, str
 
 def _swapped(letters: list[tuple[str, int]], draw: Draw) -> dict[str, str]:
     """The letters, commonest first, take the places of a shuffle that tends to put common letters first."""
-    order = [letter for _, letter in sorted([(draw.fraction() / weight, letter) for letter, weight in letters])]
-    for at, (letter, _) in enumerate(letters):
+    own, weights = zip(*letters, strict=True)
+    order = [letter for _, letter in sorted(zip(map(truediv, draw.fractions(len(own)), weights), own, strict=True))]
+    for at, letter in enumerate(own):
         if order[at] == letter:
             order[at], order[at - 1 if at else 1] = order[at - 1 if at else 1], letter
-    return {letter: other for (letter, _), other in zip(letters, order, strict=True)}
+    return dict(zip(own, order, strict=True))
