@@ -96,7 +96,7 @@ class Charges(ProjectAPIView[Charge], generics.ListAPIView[Charge]):
 
 
 budget = [
-    path("", Ledger.as_view(), name="budget"),
+    path("", Ledger.as_view(), name="privacy-budget"),
     path("limits/", Limits.as_view(), name="budget-limits"),
     path("charges/", Charges.as_view(), name="budget-charges"),
 ]

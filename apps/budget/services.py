@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection
 from itertools import islice
+from typing import Any
 
 from django.db import transaction
 from django.db.models.functions import Greatest
@@ -139,5 +140,5 @@ def _take_turn(project: Project) -> None:
     Project.objects.select_for_update(no_key=True).get(id=project.id)
 
 
-def _details(cost: Cost) -> dict[str, str]:
+def _details(cost: Cost) -> dict[str, Any]:
     return {"epsilon": repr(float(cost.epsilon)), "delta": repr(float(cost.delta))}

@@ -60,13 +60,14 @@ def opted_out_since(generator: Generator) -> frozenset[int]:
 
 def read(generator: Generator, progress: Progress) -> Iterator[core.Note]:
     """A release's own patient ids are not used: the unit of privacy is the patient who is charged."""
-    notes = generator.training_notes().defer("folded").annotate(patient_name=F("patient__external_id"))
+    notes = generator.training_notes().defer("folded").select_related("patient")
     done = 0
     for batch in in_batches(notes):
         progress("Reading the notes", done, generator.note_count)
         done += len(batch)
         for note in batch:
-            yield core.Note(note.external_id, note.text, _unit(note.patient_id, note.patient_name), meta=note.meta)
+            patient = _unit(note.patient_id, note.patient.external_id)
+            yield core.Note(note.external_id, note.text, patient, meta=note.meta)
 
 
 def _unit(patient_id: int, name: str | None) -> str | None:

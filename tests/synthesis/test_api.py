@@ -17,7 +17,7 @@ def body(team):
 
 def test_from_a_budget_to_synthetic_notes(team, body):
     manager, officer = api_for(team.manager), api_for(team.officer)
-    assert officer.get(team.url("api:budget")).json()["left"] is None
+    assert officer.get(team.url("api:privacy-budget")).json()["left"] is None
     for epsilon in (5, 10):
         assert officer.post(team.url("api:budget-limits"), {"epsilon": epsilon}).status_code == 201
     history = manager.get(team.url("api:budget-limits")).json()["results"]
@@ -37,7 +37,7 @@ def test_from_a_budget_to_synthetic_notes(team, body):
     )
     assert (generator["statement"]["unit"], generator["statement"]["epsilon"]) == ("patient", 8)
     assert generator["charge"]["counted"] == {"epsilon": 8, "delta": 8e-7}
-    assert officer.get(team.url("api:budget")).json()["patients"] == [{"epsilon": 8, "delta": 8e-7, "patients": 60}]
+    assert officer.get(team.url("api:privacy-budget")).json()["patients"] == [{"epsilon": 8, "delta": 8e-7, "patients": 60}]
 
     asked = {"count": 6, "sampling": {"note_terms": 2}}
     corpus = manager.post(team.url("api:write-notes", generator["id"]), asked).json()["result"]["corpus"]
