@@ -26,7 +26,7 @@ class ContenderForm(EngineForm):
             choices.append(("Your taggers, as they are", [(key, tagger.name) for key, tagger in taggers.items()]))
         self.fields["engine"] = forms.ChoiceField(label=f"Contender {number}", choices=choices, required=False)
         # An experiment measures leaks on its own folds.
-        self.add_settings(ENGINES, without=["folds"])
+        self.add_settings(ENGINES, without=["folds", "defence"])
 
     @property
     def contender(self) -> Contender | None:

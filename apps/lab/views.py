@@ -24,6 +24,7 @@ from apps.taggers.known import used_known_people
 from apps.taggers.rule_sets import site_rules_used
 
 _PAGE = 25
+_OF_BUDGETS = ("folds", "defence")
 
 
 @project_view(get=OVERSEERS)
@@ -92,7 +93,9 @@ def analysis_page(request: HttpRequest, access: Access, analysis_id: UUID) -> Ht
         "matrix": findings.matrix_of(analysis),
         "medical_terms": [term for term in terms if term["medical"]],
         "other_terms": [term for term in terms if not term["medical"]],
-        "settings": described(analysis.engine, {key: one for key, one in analysis.settings.items() if key != "folds"}),
+        "settings": described(
+            analysis.engine, {key: one for key, one in analysis.settings.items() if key not in _OF_BUDGETS}
+        ),
         "rival": rivals.filter(experiment=analysis.experiment).last() or rivals.last(),
         "tables": tables_of(analysis),
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from apps.base.core.errors import ClinSynthError
@@ -80,6 +80,29 @@ class Tally:
         return cls({label: Kind(kind) for label, kind in fields["kinds"].items()}, tuple(fields["gold"]), tuple(misses))
 
 
+class Cover(NamedTuple):
+    """A defended model's rule for hiding its leaks among words tagged in vain, of which the gold had `words`.
+
+    With a budget of `up_to_budget` or less, it scrubs on until there are `words_a_leak` of them for each leak, but
+    never past `most_over_scrub`. Under a looser budget there are too many leaks to hide.
+    """
+
+    words: int
+    words_a_leak: int = 40
+    most_over_scrub: float = 0.009
+    up_to_budget: float = 0.01
+
+    def lowered(self, points: Sequence[CurvePoint], budget: float) -> CurvePoint:
+        """The first of `points`, or a later one that keeps the budget too."""
+        chosen = points[0]
+        for point in points[1:] if budget <= self.up_to_budget else ():
+            is_hidden = (chosen.over_scrub_rate or 0) * self.words >= self.words_a_leak * chosen.leaks
+            if is_hidden or (point.over_scrub_rate or 0) > self.most_over_scrub:
+                break
+            chosen = point if point.upper_bound <= budget else chosen
+        return chosen
+
+
 @dataclass(frozen=True, slots=True)
 class LeakCurve:
     """`points` run from the highest threshold to the lowest."""
@@ -89,6 +112,7 @@ class LeakCurve:
     patients: int
     folds: int
     tally: Tally | None = field(default=None, repr=False)
+    cover: Cover | None = None
     # A release asks for the curve of its kinds once for each patient.
     _of_labels: dict[frozenset[str], "LeakCurve"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -100,7 +124,8 @@ class LeakCurve:
         labels = frozenset(label for label in own if (scheme.kind_of(label) if scheme else own[label]) in kinds)
         if labels not in self._of_labels:
             dial = [(point.threshold, point.over_scrub_rate) for point in self.points]
-            self._of_labels[labels] = self.tally.curve(dial, set(labels), self.patients, self.folds)
+            curve = self.tally.curve(dial, set(labels), self.patients, self.folds)
+            self._of_labels[labels] = replace(curve, cover=self.cover)
         return self._of_labels[labels]
 
     @property
@@ -109,12 +134,12 @@ class LeakCurve:
         return math.ceil(min(point.upper_bound for point in self.points) * 10_000) / 10_000
 
     def point_for(self, max_leak_rate: float) -> CurvePoint:
-        """The point that scrubs least among those whose upper bound is within the budget."""
+        """The point that scrubs least among those whose upper bound is within the budget, or else its `cover`."""
         if not 0 < max_leak_rate <= 1:
             raise BudgetError("a leak budget is a share above 0 and at most 1: 0.01 means 1%")
-        for point in self.points:
+        for at, point in enumerate(self.points):
             if point.upper_bound <= max_leak_rate:
-                return point
+                return self.cover.lowered(self.points[at:], max_leak_rate) if self.cover else point
         budget = f"a leak budget of {max_leak_rate * 100:g}%"
         lowest = f"the lowest that this tagger can keep is {self.lowest_budget:g} ({self.lowest_budget:.2%})"
         fewest = min(point.leaks for point in self.points)
@@ -141,10 +166,12 @@ class LeakCurve:
             "points": [asdict(point) for point in self.points],
             **{name: getattr(self, name) for name in ("gold_spans", "patients", "folds")},
             "tally": self.tally.as_dict() if self.tally else None,
+            **({"cover": self.cover._asdict()} if self.cover else {}),
         }
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "LeakCurve":
         points = tuple(CurvePoint(**point) for point in fields["points"])
         tally = Tally.from_dict(fields["tally"]) if fields.get("tally") else None
-        return cls(points, fields["gold_spans"], fields["patients"], fields["folds"], tally)
+        cover = Cover(**fields["cover"]) if fields.get("cover") else None
+        return cls(points, fields["gold_spans"], fields["patients"], fields["folds"], tally, cover)

@@ -16,6 +16,14 @@ def _folds(default: int) -> Setting:
     return Setting("folds", "Folds", help, int, default, minimum=0, maximum=20)
 
 
+def _defence(default: str) -> Setting:
+    help = (
+        "What a leak budget adds, to leak less and to hide what leaks. light watches for occupations and origins, and "
+        "turns over-scrubbing into decoys. full also asks a small second tagger, which slows training and tagging."
+    )
+    return Setting("defence", "Defence", help, str, default, choices=("full", "light", "off"))
+
+
 def _descent(*, epochs: int, rate: float, batch: int, dropout: float, easy: float) -> tuple[Setting, ...]:
     batch_help = "How many tokens one step learns from. Fewer take less memory."
     dropout_help = "The share of features hidden at each step, so that names are not learnt by heart."
@@ -48,6 +56,7 @@ CRF = (
     Setting("l1", "L1 penalty", "More makes the model smaller.", float, 0.02, minimum=0, maximum=100),
     Setting("l2", "L2 penalty", "More makes the model less sure.", float, 0.02, minimum=0, maximum=100),
     _folds(3),
+    _defence("full"),
 )
 
 SEMI_CRF = (
@@ -62,18 +71,21 @@ SEMI_CRF = (
         maximum=64,
     ),
     _folds(3),
+    _defence("light"),
 )
 
 NEURAL_CRF = (
     *_descent(epochs=20, rate=0.05, batch=1000, dropout=0.4, easy=0.3),
     _hidden_size(96, "The units in the hidden layer."),
     _folds(3),
+    _defence("light"),
 )
 
 BILSTM = (
     *_descent(epochs=16, rate=0.004, batch=800, dropout=0.5, easy=0.25),
     _hidden_size(128, "The units in each direction of the word LSTM."),
     _folds(1),
+    _defence("light"),
 )
 
 _EPOCHS, *_TUNING = _descent(epochs=6, rate=1e-4, batch=600, dropout=0.5, easy=0.15)
@@ -119,6 +131,7 @@ TRANSFORMER = (
         (),
     ),
     _folds(1),
+    _defence("light"),
 )
 
 OF_MEMBERS: dict[str, tuple[Setting, ...]] = {
@@ -151,4 +164,5 @@ ENSEMBLE = (
     replace(_BASE_MODEL, help=f"For a transformer among the members. {_BASE_MODEL.help}"),
     Setting("member_settings", "Members' settings", "Such as bilstm.epochs=10,crf.l1=0.1.", list, ()),
     _folds(1),
+    _defence("light"),
 )

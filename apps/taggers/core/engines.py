@@ -114,13 +114,14 @@ def train(
     measure: bool = True,
     checkpoint: Checkpoint | None = None,
 ) -> Tagger:
-    """Fit a tagger to the notes that are annotated, and measure its leak curve out of fold.
+    """Fit a tagger to the notes that are annotated, and learn its defence and its leak curve out of fold.
 
     The work runs in child processes on up to `workers` cores (by default all), which end when `progress` raises. With
     `measure` false there is no curve, and the work runs in this process; `checkpoint` is then given the tagger as it
     stands after some iterations or epochs, the last included. An ensemble has none. `site` is for the rules.
     """
     from apps.taggers.core import training
+    from apps.taggers.core.defence.training import Defending
 
     values = check_settings(engine, settings or {})
     _check_language(language)
@@ -133,13 +134,17 @@ def train(
     gold = training.gold_notes(notes) if learning or any(note.spans for note in notes) else []
     progress("Loading word lists")
     own = values | {"site": site} if engine == "ensemble" else values
-    learn = ENGINES[engine].module.learner(language, training.scheme_of(gold, scheme) if gold else scheme, own)
+    scheme = training.scheme_of(gold, scheme) if gold else scheme
+    learn = ENGINES[engine].module.learner(language, scheme, own)
     if not measure:
         return training.fit_here(learn, gold, progress, workers, checkpoint)
     if not learning:
         return training.adopt_and_measure(learn, gold, progress, workers, measure=values["folds"] > 0)
     uses_torch = any(ENGINES[name].uses_torch for name in _parts(engine, values))
-    return training.fit_and_measure(learn, gold, progress, workers, folds=values["folds"], in_turn=uses_torch)
+    defending = Defending.chosen(values["defence"], gold, language, scheme)
+    return training.fit_and_measure(
+        learn, gold, progress, workers, folds=values["folds"], in_turn=uses_torch, defending=defending
+    )
 
 
 def rule_tagger(
@@ -169,6 +174,7 @@ def adjust_rules(
     from apps.taggers.core.ensemble.engine import Ensemble
     from apps.taggers.core.rules.tagger import RuleTagger
 
+    tagger = undefended(tagger)
     if isinstance(tagger, Ensemble):
         found = [adjust_rules(own, site=site, every_age=every_age, bare_years=bare_years) for own in tagger.members]
         return any(found)
@@ -181,7 +187,14 @@ def ensemble_of(taggers: Sequence[Tagger], combine: str = "vote") -> Tagger:
     """Join taggers that are already trained. Their leaks together were never measured, so it keeps no budget."""
     from apps.taggers.core.ensemble.engine import Ensemble
 
-    return Ensemble(taggers, combine)
+    return Ensemble([undefended(tagger) for tagger in taggers], combine)
+
+
+def undefended(tagger: Tagger) -> Tagger:
+    """The engine's own tagger, within any defence."""
+    from apps.taggers.core.defence.tagger import Defended
+
+    return tagger.plain if isinstance(tagger, Defended) else tagger
 
 
 def _parts(engine: str, settings: dict[str, Any]) -> dict[str, dict[str, Any]]:

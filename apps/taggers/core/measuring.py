@@ -31,19 +31,28 @@ class NoteErrors(NamedTuple):
 Errors = dict[int, NoteErrors]
 
 
+def without_fold(notes: Sequence[Note], fold: Iterable[int]) -> list[Note]:
+    """What a tagger may learn from if it is to be measured on the fold."""
+    held_out = {notes[at].text for at in fold}
+    return [note for note in notes if note.text not in held_out]
+
+
 def errors_of(tagger: Tagger, notes: Sequence[Note], tested: Iterable[int], progress: Progress) -> Errors:
+    return {at: errors_in(notes[at], findings) for at, findings in readings_of(tagger, notes, tested, progress)}
+
+
+def readings_of(
+    tagger: Tagger, notes: Sequence[Note], tested: Iterable[int], progress: Progress
+) -> Iterator[tuple[int, Findings]]:
     patients: defaultdict[str, list[int]] = defaultdict(list)
     for at in tested:
         patients[notes[at].patient_key].append(at)
-    errors: Errors = {}
     for done, positions in enumerate(patients.values()):
         progress("Measuring leaks", done, len(patients))
-        for at, findings in zip(positions, read_patient(tagger, [notes[at] for at in positions]), strict=True):
-            errors[at] = _errors_in(notes[at], findings)
-    return errors
+        yield from zip(positions, read_patient(tagger, [notes[at] for at in positions]), strict=True)
 
 
-def _errors_in(note: Note, findings: Findings) -> NoteErrors:
+def errors_in(note: Note, findings: Findings) -> NoteErrors:
     gold, errors = set(note.spans or ()), NoteErrors({}, [])
     gold_words = words_under(note.text, gold)
     for place, threshold in enumerate(THRESHOLDS):
@@ -65,6 +74,10 @@ def _misses(text: str, gold: set[Span], spans: list[Span]) -> Iterator[tuple[Spa
             yield span, tuple(sorted(others))
 
 
+def words_outside(notes: Iterable[Note]) -> int:
+    return sum(len(WORD.findall(note.text)) - len(words_under(note.text, note.spans or ())) for note in notes)
+
+
 def curve_of(notes: Sequence[Note], groups: list[list[int]], errors: Errors, scheme: Scheme, folds: int) -> LeakCurve:
     # Patients who share a text are one cluster: a copy of a note is no new evidence.
     clusters = [group for group in groups if group[0] in errors]
@@ -78,8 +91,7 @@ def curve_of(notes: Sequence[Note], groups: list[list[int]], errors: Errors, sch
     ]
     labels = {label for counts in gold for label in counts}.union(*(miss.under for miss in misses))
     tally = Tally({label: scheme.kind_of(label) for label in sorted(labels)}, tuple(gold), tuple(misses))
-    tested = [notes[at] for at in errors]
-    outside = sum(len(WORD.findall(note.text)) - len(words_under(note.text, note.spans or ())) for note in tested)
+    outside = words_outside(notes[at] for at in errors)
     scrubbed = zip(*(own.over_scrubbed for own in errors.values()), strict=True)
     dial = [(threshold, ratio(sum(words), outside)) for threshold, words in zip(THRESHOLDS, scrubbed, strict=True)]
     return tally.curve(dial, set(tally.kinds), len(patients), folds)

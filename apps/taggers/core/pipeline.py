@@ -1,4 +1,4 @@
-"""Tagging one patient's notes: the engine, the second pass over mentions, and the recall dial."""
+"""Tagging one patient's notes: the engine, the second pass over mentions, the defence and the recall dial."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +7,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord, StaffRecord
 from apps.taggers.core.budget import FEWEST_PATIENTS, BudgetError, CurvePoint
+from apps.taggers.core.defence.tagger import Defended
 from apps.taggers.core.engines import ENGINES
 from apps.taggers.core.findings import Findings, widen
 from apps.taggers.core.mentions import add_mentions
@@ -28,6 +29,8 @@ def tag_patient(
     """
     threshold = 1.0 if max_leak_rate is None else budget_point(tagger, max_leak_rate, kinds=budget_kinds).threshold
     readings = read_patient(tagger, notes, known=known, staff=staff)
+    if threshold < 1 and isinstance(tagger, Defended):
+        readings = [tagger.defend(note.text, findings) for note, findings in zip(notes, readings, strict=True)]
     return [
         replace(note, spans=tuple(widen(note.text, findings, threshold)))
         for note, findings in zip(notes, readings, strict=True)
@@ -37,7 +40,7 @@ def tag_patient(
 def read_patient(
     tagger: Tagger, notes: Sequence[Note], *, known: PatientRecord | None = None, staff: Sequence[StaffRecord] = ()
 ) -> list[Findings]:
-    """All of the pipeline that does not depend on the threshold."""
+    """All of the pipeline that does not depend on a budget."""
     texts = [note.text for note in notes]
     return add_mentions(tagger, texts, [tagger.find(text) for text in texts], known, staff)
 

@@ -10,11 +10,13 @@ from apps.base.core.outputs import atomic_folder
 from apps.corpora.core.kinds import LANGUAGES, Kind
 from apps.corpora.core.schemes import Scheme
 from apps.taggers.core.budget import LeakCurve
+from apps.taggers.core.defence.tagger import Defended, read_defence
 from apps.taggers.core.engines import ENGINES
 from apps.taggers.core.protocol import Tagger
 
 MANIFEST = "clinsynth-model.json"
 FORMAT_VERSION = 1
+_DEFENDED_CURVE = "defended_curve"
 
 
 def save(tagger: Tagger, folder: Path) -> None:
@@ -22,13 +24,15 @@ def save(tagger: Tagger, folder: Path) -> None:
     with atomic_folder(folder, replaces=MANIFEST) as staged:
         tagger.write(staged)
         files = sorted(path for path in staged.rglob("*") if path.is_file())
+        curve = tagger.curve.as_dict() if tagger.curve else None
         manifest = {
             "version": FORMAT_VERSION,
             "engine": tagger.engine,
             "engine_version": tagger.version,
             "language": tagger.language,
             "scheme": {"name": tagger.scheme.name, "labels": list(tagger.scheme.kinds.items())},
-            "curve": tagger.curve.as_dict() if tagger.curve else None,
+            # A release that knows no defence must not find a curve that was measured with one. It keeps no budget.
+            **({"curve": None, _DEFENDED_CURVE: curve} if isinstance(tagger, Defended) else {"curve": curve}),
             "files": {path.relative_to(staged).as_posix(): _file_checksum(path) for path in files},
         }
         manifest["checksum"] = _manifest_checksum(manifest)
@@ -51,9 +55,12 @@ def load(folder: Path) -> Tagger:
             if _file_checksum(folder / name) != checksum:
                 raise InputError("is damaged (its checksum differs); copy the model again, or retrain", folder / name)
         scheme = Scheme(manifest["scheme"]["name"], {label: Kind(kind) for label, kind in manifest["scheme"]["labels"]})
-        curve = LeakCurve.from_dict(manifest["curve"]) if manifest["curve"] else None
+        stored_curve = manifest.get(_DEFENDED_CURVE) or manifest["curve"]
+        curve = LeakCurve.from_dict(stored_curve) if stored_curve else None
         version = int(manifest["engine_version"])
         tagger = ENGINES[engine].module.read(folder, version=version, language=language, scheme=scheme)
+        if _DEFENDED_CURVE in manifest:
+            tagger = Defended(tagger, read_defence(folder, language, scheme))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError("holds a model that this release of ClinSynth cannot read", folder) from error
     tagger.curve = curve

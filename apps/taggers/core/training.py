@@ -12,7 +12,8 @@ from apps.ml.devices import threads_limited
 from apps.ml.memory import memory_explained
 from apps.stats.splits import grouped_folds, linked_groups
 from apps.taggers.core.budget import FEWEST_PATIENTS
-from apps.taggers.core.measuring import Errors, curve_of, errors_of
+from apps.taggers.core.defence.training import Defending
+from apps.taggers.core.measuring import Errors, curve_of, errors_of, without_fold
 from apps.taggers.core.processes import Task, run_tasks
 from apps.taggers.core.protocol import Checkpoint, Learner, Tagger
 
@@ -54,6 +55,7 @@ def fit_and_measure(
     *,
     folds: int = 3,
     in_turn: bool = False,
+    defending: Defending | None = None,
 ) -> Tagger:
     """One fold is a held-out share. Fits `in_turn` each take all the cores, and only one holds memory or a GPU."""
     links, groups = _linked(notes)
@@ -63,6 +65,8 @@ def fit_and_measure(
         dealt = []
     if not _is_enough(notes, groups, {at for fold in dealt for at in fold}):
         dealt = []
+    if dealt and defending:
+        return defending.fit_and_measure(learn, notes, groups, dealt, progress, workers, in_turn=in_turn)
     tasks: list[Task] = [partial(learn, notes), *(partial(_errors_out_of_fold, learn, notes, fold) for fold in dealt)]
     results = run_tasks(tasks, "Training", progress, workers, in_turn=in_turn)
     tagger: Tagger = results[0]
@@ -102,6 +106,4 @@ def _is_enough(notes: Sequence[Note], groups: list[list[int]], tested: set[int])
 
 
 def _errors_out_of_fold(learn: Learner, notes: Sequence[Note], fold: list[int], progress: Progress) -> Errors:
-    held_out = {notes[at].text for at in fold}
-    tagger = learn([note for note in notes if note.text not in held_out], progress)
-    return errors_of(tagger, notes, fold, unwatched)
+    return errors_of(learn(without_fold(notes, fold), progress), notes, fold, unwatched)

@@ -18,10 +18,10 @@ def member_settings(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         if last and not dot:  # The list was split at the commas within transformer.label_map=PER=PATIENT,MISC=O.
             given[last[0]][last[1]] += f",{item}"
             continue
-        if not equals or member not in given or name in ("base_model", "folds"):
+        if not equals or member not in given or name in ("base_model", "folds", "defence"):
             raise SettingError(
                 f"the setting member_settings takes items such as crf.l1=0.1, each for a member, not {item!r}; "
-                "base_model and folds are set on the ensemble itself",
+                "base_model, folds and defence are set on the ensemble itself",
                 "member_settings",
             )
         given[member][name], last = value, (member, name)
