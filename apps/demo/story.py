@@ -13,7 +13,7 @@ from apps.base.core.errors import ClinSynthError
 from apps.corpora.core.notes import Note
 from apps.corpora.models import Corpus, Layer
 from apps.corpora.people import staff_records
-from apps.demo import annotation_steps, lab_steps, reader_steps, release_steps, synthesis_steps
+from apps.demo import annotation_steps, attack_steps, lab_steps, reader_steps, release_steps, synthesis_steps
 from apps.demo.accounts import demo_project
 from apps.demo.core.corpus import demo_notes
 from apps.demo.imports import import_notes, import_people
@@ -64,9 +64,10 @@ def _fill_project() -> None:
     for evaluated in (None, tagger):
         if not project.evaluations.filter(tagger=evaluated).exists():
             completed(start_evaluation(actor=manager, gold=test, tagger=evaluated))
-    release_steps.play(test.corpus, tagger)
+    release = release_steps.play(test.corpus, tagger)
     annotation_steps.play(new, {note.id: note.spans or () for note in new_notes})
     reader_steps.play(training)
+    attack_steps.play(release)
     lab_steps.play(training)
     synthesis_steps.play(training.corpus)
 

@@ -121,6 +121,13 @@ def _kinds_as_spelt(scheme: Scheme, models: Scheme) -> dict[str, Any]:
     return {models.find(label) or label: kind for label, kind in scheme.kinds.items()}
 
 
+def setting_pair(typed: str) -> tuple[str, str]:
+    name, equals, value = typed.partition("=")
+    if not equals:
+        raise ArgumentTypeError("give a name and a value, such as epochs=5")
+    return name, value
+
+
 def _rate(value: str) -> float:
     try:
         rate = float(value[:-1]) / 100 if value.endswith("%") else float(value)

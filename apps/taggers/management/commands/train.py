@@ -1,4 +1,4 @@
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from apps.taggers.arguments import (
     add_site_rules_argument,
     add_workers_argument,
     scheme_from,
+    setting_pair,
     site_rules_from,
 )
 from apps.taggers.core import store
@@ -33,7 +34,7 @@ class Command(command.Command):
         parser.add_argument("--engine", choices=ENGINES, default="crf", help="default: crf")
         parser.add_argument(
             "--set",
-            type=_pair,
+            type=setting_pair,
             action="append",
             metavar="NAME=VALUE",
             help=f"one of the engine's settings. {_defaults()}",
@@ -82,13 +83,6 @@ class Command(command.Command):
         for message in (*tagger.notices, *summary):
             self.notice(message)
         self.notice(f"Saved the model to {target}.")
-
-
-def _pair(typed: str) -> tuple[str, str]:
-    name, equals, value = typed.partition("=")
-    if not equals:
-        raise ArgumentTypeError("give a name and a value, such as epochs=5")
-    return name, value
 
 
 def _defaults() -> str:

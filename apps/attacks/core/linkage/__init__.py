@@ -1,0 +1,1 @@
+"""Inferring patients' attributes from a release, and linking them to a population."""

@@ -1,0 +1,1 @@
+"""Attacks that try to tell a release's leaks from its surrogates."""
