@@ -9,6 +9,7 @@ import http.client
 import json
 import os
 import random
+import resource
 import statistics
 import sys
 import tempfile
@@ -33,7 +34,7 @@ MOST_MINUTES, MOST_MILLISECONDS = 15, 200
 SEARCHES, RUNS = 200, 2000
 
 
-def build(data: Path, candidates: int) -> Any:
+def build(data: Path, **sizes: int) -> Any:
     from apps.demo.waiting import completed
     from apps.readers.making.plans import CandidatePlan
     from apps.readers.models import Study
@@ -44,16 +45,16 @@ def build(data: Path, candidates: int) -> Any:
     if not Study.objects.exists():
         team = Team(language="es", scheme="meddocan")
         corpora = [team.corpus(list(read_notes(data / "meddocan" / part)), part) for part in ("train", "dev")]
-        plan = CandidatePlan(
-            [one.layers.get() for one in corpora], "crf", checked("crf", {}), candidates=candidates, seed=0
-        )
+        plan = CandidatePlan([one.layers.get() for one in corpora], "crf", checked("crf", {}), seed=0, **sizes)
         completed(start_study(actor=team.manager, plan=plan, corpus_name="MEDDOCAN"))
     return Study.objects.earliest("created_at").corpora.get()
 
 
 def report_build(corpus: Any) -> bool:
     minutes = corpus.job.elapsed.total_seconds() / 60
-    print(f"{len(corpus.candidates)} candidates, with the advice: {minutes:.1f} minutes (target {MOST_MINUTES})")
+    is_full = (len(corpus.candidates), corpus.training_notes) == (drawing.DEFAULT_CANDIDATES, drawing.DEFAULT_TRAINING)
+    target = f"target {MOST_MINUTES}" if is_full else "these are not the target's sizes"
+    print(f"{len(corpus.candidates)} candidates, with the advice: {minutes:.1f} minutes ({target})")
     totals = sorted(sum(one.values()) for one in corpus.candidates)
     print(f"Leaks of the attacked kinds: {totals}; medians {drawing.median_counts(corpus.candidates)}")
     for trial in [advice.Trial(corpus.training_notes, corpus.tallies), *corpus.trials]:
@@ -122,6 +123,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--work", type=Path)
     parser.add_argument("--candidates", type=int, default=drawing.DEFAULT_CANDIDATES)
+    parser.add_argument("--training", type=int, default=drawing.DEFAULT_TRAINING)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = (options.work or Path(folder)).resolve()
@@ -129,9 +131,11 @@ def main() -> None:
         with serving(work / "home") as server:
             os.environ.update(site_environment(work / "home"), DJANGO_SETTINGS_MODULE="clinsynth_web.settings")
             django.setup()
-            corpus = build(options.data, options.candidates)
+            corpus = build(options.data, candidates=options.candidates, training=options.training)
             print(f"Load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
             met = [report_build(corpus), report_search(corpus, server.address), report_chance(corpus)]
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"The server and its workers used {used.ru_utime + used.ru_stime:.0f} processor seconds in all")
     sys.exit(0 if all(met) else 1)
 
 
