@@ -90,6 +90,7 @@ FINETUNE_SAMPLING = (
     _whole("top_k", "Top k", "Draw each token from this many of the likeliest. 0 sets no such limit.", 40, 0, 100_000),
     _real("top_p", "Top p", "Draw from the likeliest tokens that make up this share. 1 takes all.", 1, 0.01, 1),
     _real("temperature", "Temperature", "Less gives safer and more repetitive text.", 1, 0.05, 5),
+    _real("repeat_penalty", "Repeat penalty", "Taken from an uncommon token's logit for each earlier use.", 1, 0, 10),
     _real("label_strength", "Label strength", "Above 1, a tuned model leans harder on its label's words.", 2, 0, 10),
 )
 

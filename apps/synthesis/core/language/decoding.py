@@ -104,6 +104,7 @@ def complete(
                 logits.index_fill_(1, banned, -1e4)
             for draft, own in zip(rows, logits, strict=True):
                 draft.adjust(own)
+            _penalise_repeats(logits, rows, settings["repeat_penalty"])
             drawn = sample(logits, settings, rng).tolist()
         inputs = [
             [draft.advance(position, token, model.end) if is_open(draft) else model.end]
@@ -111,6 +112,15 @@ def complete(
         ]
         position += 1
         yield
+
+
+def _penalise_repeats(logits: torch.Tensor, drafts: Sequence[Draft], penalty: float) -> None:
+    """Tokenizers number their commonest tokens first, and those are spared: prose must repeat "the" and its commas."""
+    common = logits.shape[1] // 50
+    uses = [(row, token) for row, draft in enumerate(drafts) for token in draft.written if token >= common]
+    if uses and penalty:
+        rows, tokens = torch.tensor(uses, device=logits.device).T
+        logits.index_put_((rows, tokens), logits.new_tensor(-penalty), accumulate=True)
 
 
 def sample(logits: torch.Tensor, settings: Mapping[str, Any], rng: torch.Generator) -> torch.Tensor:
