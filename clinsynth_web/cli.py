@@ -17,6 +17,7 @@ FILE_COMMANDS = {
     "deidentify": "releases",
     "attack": "attacks",
     "synthesize": "synthesis",
+    "compare": "comparison",
 }
 
 HELP = """\
@@ -32,6 +33,7 @@ From file to file, with no server and no database:
   deidentify   Replace identifiers with surrogates
   attack       Attack a release: parrot, or linkage
   synthesize   Write synthetic notes, with a privacy guarantee for each patient
+  compare      Measure what synthetic notes are good for, and what they leak
 
 The web application:
   serve        Run the server and its workers (--demo adds a sample project)

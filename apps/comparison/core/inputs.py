@@ -1,24 +1,21 @@
 """What is compared, and the checks without which a figure would mislead."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from apps.base.core.progress import Progress
 from apps.comparison.core.results import NotComputableError
-from apps.comparison.core.sampling import Matched, cut_alike, sample
+from apps.comparison.core.sampling import Matched, count_words, cut_alike, cut_like, sample
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord
 from apps.corpora.core.schemes import DEFAULT_SCHEME, Scheme
 from apps.ml.classifiers.encoder import DEFAULT_ENCODER
+from apps.synthesis.core.generator import Generator
 from apps.taggers.core.protocol import Tagger
 
 FEWEST_NOTES = 20
 DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_REFERENCE_MODEL = "distilbert/distilgpt2"
-
-# Each note's negative log-likelihood in nats, and its count of tokens.
-Losses = Callable[[Sequence[Note], Progress], Sequence[tuple[float, int]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +58,7 @@ class Comparison:
     scheme: Scheme = DEFAULT_SCHEME
     patients: Mapping[str, PatientRecord] = field(default_factory=dict, repr=False)
     tagger: Tagger | None = None  # By default, the rules.
-    generator_losses: Losses | None = None  # `Generator.losses`.
+    generator: Generator | None = None  # For the perplexity of real notes.
 
     @cached_property
     def sides(self) -> Sides:
@@ -86,6 +83,13 @@ class Comparison:
     @cached_property
     def matched(self) -> Matched:
         return self.matched_up_to(self.options.most_notes)
+
+    @cached_property
+    def baseline(self) -> list[Note]:
+        """The held-out notes, cut to the synthetic notes' lengths: they show what coincidence alone would leak."""
+        synthetic = self.sides.synthetic
+        spaced = synthetic[:: max(len(synthetic) // self.options.most_notes, 1)]
+        return cut_like(self.sides.holdout, [count_words(note.text) for note in spaced])
 
     def matched_up_to(self, most: int) -> Matched:
         """As many notes of each side, cut to the same lengths."""

@@ -1,20 +1,15 @@
 """Samples and splits by patient, and notes cut to the same lengths."""
 
 import random
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
+from apps.comparison.core.ngrams import WORD, Ints
 from apps.corpora.core.notes import Note
 from apps.stats.splits import linked_groups
-
-Ints = NDArray[np.int64]
-
-WORD = re.compile(r"[^\W_]+")
 
 # A sample of a few patients with many notes each would say little of the rest.
 _PATIENTS_SAMPLED = 20
@@ -48,6 +43,14 @@ class Matched:
     synthetic: Sample
     holdout: Sample | None
     mean_words: float
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [self.real, self.synthetic, *([self.holdout] if self.holdout else [])]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("Training", "Synthetic", "Held-out")[: len(self.samples)]
 
     @property
     def notice(self) -> str:

@@ -1,0 +1,75 @@
+"""Results as CSV files."""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from apps.comparison.core.groups import GROUPS
+from apps.comparison.core.results import Cell, Place, Result, Table
+from apps.formats.core.tables.table import guarded
+
+FIGURES = "figures.csv"
+
+# By corpus, and then by group.
+Results = Mapping[str, Mapping[str, Result]]
+
+_FIGURE_COLUMNS = (
+    *("Topic", "Group", "Measure", "Title", "Value", "Low", "High", "Ceiling", "Ceiling low", "Ceiling high"),
+    *("Flagged", "Sentence", "Reason"),
+)
+_PAIR_COLUMNS = ("Kind", "Synthetic note", "Start", "End", "Real note", "Real start", "Real end", "Sentence")
+
+
+def write_tables(folder: Path, results: Results, *, confidential: bool = False) -> None:
+    """One file of figures, and one for each table. The name of a confidential file says so."""
+    by_name: dict[str, dict[str, Table]] = {}
+    for corpus, own in results.items():
+        for table in _tables(own, confidential):
+            by_name.setdefault(table.name, {})[corpus] = table
+    for name, tables in by_name.items():
+        # A corpus with no held-out notes has fewer columns.
+        columns = list(dict.fromkeys(column for table in tables.values() for column in table.columns))
+        rows = (
+            [corpus, *map(dict(zip(table.columns, row, strict=True)).get, columns)]
+            for corpus, table in tables.items()
+            for row in table.rows
+        )
+        write_table(folder / f"{name}.csv", ["Corpus", *columns], rows)
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    # With a byte order mark, without which Excel misreads accents.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def _tables(results: Mapping[str, Result], confidential: bool) -> Iterator[Table]:
+    rows = tuple(row for name, result in results.items() for row in _figure_rows(name, result))
+    yield Table(Path(FIGURES).stem, "Figures", _FIGURE_COLUMNS, rows)
+    for result in results.values():
+        yield from result.tables
+        if confidential:
+            yield from (replace(table, name=f"confidential-{table.name}") for table in result.quoting_tables)
+    if confidential:
+        pairs = [
+            (pair.kind, *_place_cells(pair.synthetic), *_place_cells(pair.real), pair.sentence)
+            for result in results.values()
+            for pair in result.pairs
+        ]
+        yield Table("confidential-pairs", "Pairs", _PAIR_COLUMNS, tuple(pairs))
+
+
+def _place_cells(place: Place | None) -> tuple[Cell, Cell, Cell]:
+    return (place.note, place.start, place.end) if place else (None, None, None)
+
+
+def _figure_rows(name: str, result: Result) -> Iterator[tuple[Cell, ...]]:
+    group, none = GROUPS[name], (None, None)
+    if result.reason:
+        yield group.topic, name, None, group.title, *[None] * 8, result.reason
+    for own in result.figures:
+        values = (own.value, *(own.interval or none), own.ceiling, *(own.ceiling_interval or none))
+        yield group.topic, name, own.name, own.title, *values, "yes" if own.flagged else "no", own.sentence, own.reason
