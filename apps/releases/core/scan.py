@@ -86,6 +86,11 @@ class Sought:
         return at < len(self._in_order) and self._in_order[at].startswith(opening)
 
 
+def kind_of_column(column: str) -> Kind | None:
+    """What a column of the patient table holds, by its heading."""
+    return next((kind for kind, names in _COLUMNS.items() if re.search(names, plain(column))), None)
+
+
 def sought_staff(staff: Iterable[StaffRecord], scheme: Scheme, policy: Policy) -> Sought:
     sought = Sought(scheme, policy)
     for person in staff:
@@ -107,7 +112,7 @@ class Scan:
         for number in (*known.record_numbers, *([] if known.id.isalpha() else [known.id])):
             self._own.add(number, Kind.IDENTIFIER, Basis.KNOWN)
         for column, value in known.attributes.items():
-            if kind := next((kind for kind, names in _COLUMNS.items() if re.search(names, plain(column))), None):
+            if kind := kind_of_column(column):
                 self._own.add(value, kind, Basis.KNOWN)
         for text, change in replaced:
             if not change.kept:
