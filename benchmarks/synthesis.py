@@ -11,6 +11,7 @@ import json
 import math
 import multiprocessing
 import resource
+import signal
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -39,8 +40,9 @@ VALUES = (
 )
 EPSILONS = ("8", "inf", "1", "16")
 # How many notes each engine writes, and the settings that differ from its defaults. Both are sized for two cores.
-COUNTS = {"terms": 1000, "steered": 280, "finetune": 384}
-SETTINGS = {"terms": {}, "steered": {"note_tokens": 96}, "finetune": {"epochs": 1, "note_tokens": 64}}
+COUNTS = {"terms": 1000, "steered": 280, "finetune": 512}
+PIECES = {"terms": 1000, "steered": 70, "finetune": 128}
+SETTINGS = {"terms": {}, "steered": {"note_tokens": 96}, "finetune": {"epochs": 1, "note_tokens": 80}}
 TERMS_REPEATS = 5
 SCORED_NOTES, SCORED_CHARACTERS = 40, 600
 RUNS = [f"{engine}-{epsilon}" for engine in COUNTS for epsilon in EPSILONS]
@@ -73,16 +75,24 @@ class Record:
         self.figures = json.loads(self.path.read_bytes()) if self.path.exists() else {}
 
     def stage(self, name, work):
-        if name not in self.figures:
-            wall, cpu = time.perf_counter(), time.process_time()
-            value = work()
-            self.figures[name] = {
-                "value": value,
-                "seconds": time.perf_counter() - wall,
-                "cpu_seconds": time.process_time() - cpu,
-                "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9,
-            }
+        """The time of earlier attempts, which were stopped, counts too."""
+        if self.has(name):
+            return
+        own = self.figures.setdefault(name, {"seconds": 0, "cpu_seconds": 0, "peak_gb": 0})
+        wall, cpu = time.perf_counter(), time.process_time()
+        try:
+            own["value"] = work()
+        finally:
+            own["seconds"] += time.perf_counter() - wall
+            own["cpu_seconds"] += time.process_time() - cpu
+            own["peak_gb"] = max(own["peak_gb"], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
             self.path.write_text(json.dumps(self.figures, indent=1))
+
+    def has(self, name):
+        return "value" in self.figures.get(name, {})
+
+    def finished(self):
+        return {name: stage for name, stage in self.figures.items() if self.has(name)}
 
 
 def run_generator(name, folder, notes, test):
@@ -94,7 +104,14 @@ def run_generator(name, folder, notes, test):
         return train(plan, notes, folder / "generator", work=folder / "checkpoints").statement.headline
 
     def writing():
-        return write_notes(generator.generate(COUNTS[engine], seed=0), "jsonl", folder / "notes.jsonl")
+        """In pieces, so that a stop loses little."""
+        pieces = [folder / f"piece-{seed}.jsonl" for seed in range(COUNTS[engine] // PIECES[engine])]
+        for seed, piece in enumerate(pieces):
+            if not piece.exists():
+                write_notes(generator.generate(PIECES[engine], seed=seed), "jsonl", piece)
+        written = enumerate((note for piece in pieces for note in read(piece)), start=1)
+        numbered = (replace(note, id=f"synthetic-{at}", patient=f"synthetic-{at}") for at, note in written)
+        return write_notes(numbered, "jsonl", folder / "notes.jsonl")
 
     def repeating():
         """The noise is new each time, so one run says little."""
@@ -114,6 +131,7 @@ def run_generator(name, folder, notes, test):
 
 
 def run_part(name, data, work):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     notes, test = (read(data / "mtsamples" / f"{split}.jsonl") for split in ("train", "test"))
     if name == "real":
         Record(work / name).stage("tstr", lambda: tstr(notes, test))
@@ -139,13 +157,13 @@ def apart(function, *arguments):
 def kept_runs(data, work, names=RUNS):
     """The runs' folders, each with `generator` and `notes.jsonl`. What is missing is made."""
     for name in names:
-        if "tstr" not in Record(work / name).figures:
+        if not Record(work / name).has("tstr"):
             apart(run_part, name, data, work)
     return [work / name for name in names]
 
 
 def report(work):
-    figures = {name: Record(work / name).figures for name in PARTS if (work / name).is_dir()}
+    figures = {name: Record(work / name).finished() for name in PARTS if (work / name).is_dir()}
     print("| Run | TSTR | Perplexity | Training, s (CPU s) | Writing, s (CPU s) | Peak GB |\n|---|---|---|---|---|---|")
     for name, own in figures.items():
         if name == "speed" or not own:

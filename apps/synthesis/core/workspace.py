@@ -23,6 +23,7 @@ from apps.synthesis.core.plans import Plan
 
 _JOURNAL = "journal.json"
 _VERSION = 1
+_LOST = "this run's saved progress is lost, and repeating it would spend its budget twice; start a new run"
 
 
 class Spend(Protocol):
@@ -74,15 +75,15 @@ class Workspace:
             self._journal = read_json(folder / _JOURNAL)
             if self._journal["run"] != run:
                 raise ResumeError("the notes or the settings have changed since this run began; start a new run")
+        elif any(folder.glob(f"*{SUFFIX}")):
+            raise ResumeError(_LOST)  # Nothing says what noise these parts had.
         else:
             self._journal = {"run": run, "mechanisms": list(map(asdict, calibrate())), "announced": 0.0, "stored": {}}
         self.mechanisms = {each["name"]: Mechanism(**each) for each in self._journal["mechanisms"]}
         self._steps = {name: part.steps for name in self.mechanisms if (part := self.stored(name))}
         is_behind = any(self._steps.get(name, 0) < steps for name, steps in self._journal["stored"].items())
         if plan.is_private and (is_behind or spent > self._journal["announced"] + 1e-5):
-            raise ResumeError(
-                "this run's saved progress is lost, and repeating it would spend its budget twice; start a new run"
-            )
+            raise ResumeError(_LOST)
         self._write_journal()
 
     @property

@@ -71,6 +71,6 @@ def stacked(chunks: Sequence[Chunk], device: torch.device, length: int = 0) -> t
     inputs = torch.zeros(len(chunks), max(length, *map(len, chunks)), dtype=torch.long)
     targets = torch.full_like(inputs, IGNORED)
     for row, chunk in enumerate(chunks):
-        inputs[row, : len(chunk)] = torch.tensor([*chunk.prompt, *chunk.tokens[:-1]])
+        inputs[row, : len(chunk)] = torch.tensor([*chunk.prompt, *chunk.tokens][:-1], dtype=torch.long)
         targets[row, len(chunk.prompt) - 1 : len(chunk)] = torch.tensor(chunk.tokens, dtype=torch.long)
     return inputs.to(device), targets.to(device)

@@ -18,7 +18,7 @@ from apps.synthesis.core.noise import gaussian
 Rows = Sequence[Chunk]
 
 # A row with nothing to predict, whose gradient is zero.
-_FILLER = Chunk((0, 0), ())
+_FILLER = Chunk((0,), ())
 
 
 class PatientOptimizer(DPOptimizer):  # type: ignore[misc]
