@@ -1,7 +1,8 @@
 """Each note's nearest training note, by the cosine distance of their words' sublinear TF-IDF.
 
 Among few training notes all are tried. Among many, the candidates are those in which a note's most telling words weigh
-most, so the work for a note has a bound. A distance can then be too large, but never too small.
+most, and those whose sets of words hash alike, which finds near copies that have no telling word. So the work for a
+note has a bound, and a distance can be too large, but never too small.
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ from apps.stats.intervals import Floats
 MOST_EXACT = 3000
 
 _TELLING_WORDS, _NOTES_A_WORD, _CANDIDATES = 32, 100, 8
+_BANDS, _HASHES_A_BAND = 4, 5
 _AT_ONCE = 500
 
 
@@ -26,8 +28,9 @@ def nearest_neighbours(
     by_word = training.T.tocsr()
     if count > most_exact:
         by_word = _heaviest(by_word, _NOTES_A_WORD)
+        hints = np.column_stack([hints, *(_hashed_alike(vectors, count, band) for band in range(_BANDS))])
     is_known = np.diff(by_word.indptr) > 0
-    nearest, likeness = hints.copy(), np.zeros(len(hints))
+    nearest, likeness = np.zeros(len(hints), dtype=np.int64), np.zeros(len(hints))
     for start in range(0, len(hints), _AT_ONCE):
         progress("Finding nearest notes", start, len(hints))
         rows, asked = slice(start, start + _AT_ONCE), vectors[count + start : count + start + _AT_ONCE]
@@ -53,6 +56,17 @@ def _vectors(encoded: Encoded, training: int) -> Sparse:
     return normalize(vectors, copy=False)
 
 
+def _hashed_alike(vectors: Sparse, training: int, band: int) -> Ints:
+    """For each asked text, a training note with the same few MinHash values if there is one, and otherwise any."""
+    generator, keys = np.random.default_rng(band), np.zeros(vectors.shape[0], dtype=np.uint64)
+    has_words = np.diff(vectors.indptr) > 0
+    for _ in range(_HASHES_A_BAND):
+        codes = generator.integers(0, 1 << 32, vectors.shape[1], dtype=np.uint32)
+        keys[has_words] += np.minimum.reduceat(codes[vectors.indices], vectors.indptr[:-1][has_words])
+    order = keys[:training].argsort()
+    return order.take(np.searchsorted(keys[order], keys[training:]), mode="clip")
+
+
 def _heaviest(matrix: Sparse, count: int) -> Sparse:
     """Each row's largest entries, in place."""
     for row in np.flatnonzero(np.diff(matrix.indptr) > count):
@@ -63,7 +77,8 @@ def _heaviest(matrix: Sparse, count: int) -> Sparse:
 
 
 def _best(asked: Sparse, training: Sparse, candidates: Sparse, hints: Ints) -> tuple[Ints, Floats]:
-    tried = np.repeat(hints[:, None], _CANDIDATES + 1, axis=1)
-    tried[np.arange(_CANDIDATES + 1) < np.diff(candidates.indptr)[:, None]] = candidates.indices
+    tried = np.zeros((len(hints), _CANDIDATES), dtype=np.int64)
+    tried[np.arange(_CANDIDATES) < np.diff(candidates.indptr)[:, None]] = candidates.indices
+    tried = np.hstack([tried, hints])
     cosines = np.hstack([np.asarray(asked.multiply(training[column]).sum(axis=1)) for column in tried.T])
     return tried[np.arange(len(tried)), cosines.argmax(axis=1)], cosines.max(axis=1)

@@ -34,9 +34,9 @@ GENERATOR = Measure(
 
 
 def measure(comparison: Comparison, progress: Progress) -> Result:
-    from apps.synthesis.core.language.writing import reference_losses
-
     matched, model = comparison.matched_up_to(_MOST_NOTES), comparison.options.reference_model
+    from apps.synthesis.core.language.writing import reference_losses  # It imports torch.
+
     sides = [side.cut_to([_MOST_WORDS]) for side in matched.samples[1:]]
     scores = [perplexity(reference_losses(model, side.texts, progress), side.patients) for side in sides]
     notice = f"{matched.notice} The models read the first {_MOST_WORDS} words of each."
