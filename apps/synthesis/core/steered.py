@@ -32,6 +32,7 @@ def check(plan: Plan, census: Census) -> None:
     from apps.synthesis.core.language.models import check_model
 
     check_model(plan, is_tuned=_is_tuned(plan, census))
+    terms.check(plan, census)
 
 
 def shares(plan: Plan, patients: int) -> dict[Mechanism, float]:

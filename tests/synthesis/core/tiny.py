@@ -3,6 +3,7 @@
 import random
 
 from apps.corpora.core.notes import Note
+from apps.synthesis.core.plans import Plan
 
 WORDS = {
     "Heart": ["angina", "stent", "murmur", "aortic", "troponin", "mitral"],
@@ -55,3 +56,8 @@ def _tokenizer():
     trainer = trainers.BpeTrainer(special_tokens=["<end>"], initial_alphabet=alphabet, show_progress=False)
     tokenizer.train_from_iterator([note.text for note in make_notes()], trainer)
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<end>")
+
+
+def make_plan(engine="terms", epsilon=8.0, *, model=None, **settings):
+    quick = {**QUICK, "base_model": model} if model else {}
+    return Plan(engine, epsilon, label_field="ward", label_values=list(WORDS), settings=quick | settings)

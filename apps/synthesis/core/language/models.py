@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -48,8 +49,11 @@ def check_model(plan: Plan, *, is_tuned: bool) -> None:
     for setting in ("chunk_tokens", "note_tokens") if is_tuned else ("note_tokens",):
         check_length(name, config.max_position_embeddings, setting, plan.settings[setting])
     device = choose_device()
-    needed = memory_bytes(plan, Shape.of(config.to_dict()), is_tuned=is_tuned, weight_bytes=_dtype(device).itemsize)
-    require_memory(needed, device, f"the model {name}", "use a smaller model, fewer tuned layers or shorter chunks")
+    needed = partial(memory_bytes, plan, Shape.of(config.to_dict()), weight_bytes=_dtype(device).itemsize)
+    advice = "use a smaller model, fewer tuned layers or shorter chunks"
+    require_memory(needed(is_tuned=is_tuned), device, f"the model {name}", advice)
+    if device.type != "cpu":
+        require_memory(needed(is_tuned=False), None, f"loading the model {name}", "use a smaller model")
 
 
 def check_length(name: str, context: int, setting: str, tokens: int) -> None:
