@@ -198,9 +198,7 @@ def neighbours(options):
     encoded, hints = encode(note.text for note in real + asked), np.zeros(len(asked), dtype=int)
     exact, quick = (nearest_neighbours(encoded, hints, most_exact=most)[1] for most in (len(real), 0))
     found, excess = np.mean(quick <= exact + 1e-4), np.mean(quick - exact)
-    print(
-        f"\nAmong {len(real):,} notes the nearest is found for {found:.0%}; distances are {excess:.4f} too large on average."
-    )
+    print(f"\nAmong {len(real):,} notes the nearest is found for {found:.0%}; the mean distance is {excess:.4f} over.")
 
 
 PARTS = {

@@ -78,7 +78,7 @@ def _measure(comparison: Comparison, learner: Learner, slow: str, progress: Prog
         is_whole, title = labels == labelling.values, f"{TSTR.title}, {len(labels)} labels"
         tstr = replace(TSTR, name="tstr" if is_whole else f"tstr_{len(labels)}", title=title)
         try:
-            grid = _Trial(comparison, labelling, labels, learner, progress).grid(may_refit=not slow)
+            grid = _Trial(comparison, labelling, labels, learner, progress).grid(may_refit=is_whole and not slow)
         except NotComputableError as error:
             figures.append(tstr.missing(str(error)))
             continue
@@ -143,7 +143,7 @@ class _Trial:
                 plan.append((name, beside + apart, [REAL, SYNTHETIC]))
             else:
                 plan += [(name, beside + synthetic, [REAL]), (name, beside + apart, [SYNTHETIC])]
-        if may_refit and self._labels == self._labelling.values and len(self._synthetic) > len(self._real) == count:
+        if may_refit and len(self._synthetic) > len(self._real) == count:
             plan.append((ALL_SYNTHETIC, self._sample(self._synthetic, 5 * self._options.most_notes), [REAL]))
         grid = {}
         for done, (name, notes, tested) in enumerate(plan):

@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 _BLOCKS = 20
 # The bootstrap draws this many clusters at most. More patients than that are pooled at random.
-_MOST_CLUSTERS = 5000
+_MOST_CLUSTERS = 1000
 
 
 def share(hits: ArrayLike, patients: Ints) -> Estimate:

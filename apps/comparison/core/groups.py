@@ -29,12 +29,12 @@ class Group:
 GROUPS = {
     group.name: group
     for group in (
-        Group("documents", "Labels, by the quick classifier", "utility", "documents:with_quick"),
         Group("copying", "Copying", "leakage", "copying:measure"),
         Group("identifiers", "Real identifiers", "leakage", "identifiers:measure"),
         Group("mauve", "MAUVE", "utility", "mauve:with_quick"),
         Group("adversary", "Real or synthetic", "utility", "adversary:measure"),
         Group("words", "Words", "utility", "words:measure"),
+        Group("documents", "Labels, by the quick classifier", "utility", "documents:with_quick"),
         Group("entities", "Entities", "utility", "entities:measure"),
         Group("neural", "Labels, by a neural classifier", "utility", "documents:with_neural", False),
         Group("tagger", "A tagger trained on synthetic notes", "utility", "tagger_transfer:measure", False),

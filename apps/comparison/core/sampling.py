@@ -97,14 +97,21 @@ def hold_out(notes: Sequence[Note], share: float = 0.2, seed: int = 0) -> tuple[
 
 def cut_alike(*sides: Sequence[Note]) -> Matched:
     """Real, synthetic and any held-out notes, as many of each. The nth longest of each is cut to the shortest."""
-    lengths = np.min([sorted(count_words(note.text) for note in notes) for notes in sides], axis=0)
-    real, synthetic, *holdout = (Sample.of(notes).cut_to(lengths.tolist()) for notes in sides)
+    own = [[count_words(note.text) for note in notes] for notes in sides]
+    lengths = np.sort(own, axis=1).min(axis=0)
+    real, synthetic, *holdout = (
+        replace(Sample.of(notes), notes=_cut_by_rank(notes, words, lengths.tolist()))
+        for notes, words in zip(sides, own, strict=True)
+    )
     return Matched(real, synthetic, holdout[0] if holdout else None, float(lengths.mean()))
 
 
 def cut_like(notes: Sequence[Note], lengths: Sequence[int]) -> list[Note]:
     """Each note, cut to the length in words that has the same rank among `lengths` as its own has among the notes."""
-    own, wanted = [count_words(note.text) for note in notes], sorted(lengths)
+    return _cut_by_rank(notes, [count_words(note.text) for note in notes], sorted(lengths))
+
+
+def _cut_by_rank(notes: Sequence[Note], own: Sequence[int], wanted: Sequence[int]) -> list[Note]:
     result = list(notes)
     for rank, at in enumerate(sorted(range(len(notes)), key=own.__getitem__)):
         words = wanted[(2 * rank + 1) * len(wanted) // (2 * len(notes))]
