@@ -59,6 +59,6 @@ def draw_labels(part: Part, count: int, rng: np.random.Generator) -> list[Labels
     for first, more in zip(firsts, rng.choice(len(sizes), count, p=sizes), strict=True):
         others = np.where(np.arange(len(shares)) == first, 0, shares)
         more = min(more, np.count_nonzero(others))
-        rest = rng.choice(len(shares), more, replace=False, p=others / others.sum()) if more else []
+        rest = rng.choice(len(shares), more, replace=False, p=others / others.sum()) if more else np.empty(0, int)
         drawn.append(tuple(sorted(int(place) for place in (first, *rest))))
     return drawn

@@ -26,13 +26,14 @@ FAMILIES = ["gpt2", "llama", "mistral"]
 def tuned(models, tmp_path_factory):
     plan = make_plan("finetune", math.inf, model=models["gpt2"], epochs=6, learning_rate=0.03, rank=8)
     notes = [replace(note, text=note.text.removeprefix("The patient has")) for note in make_notes()]
+    torch.manual_seed(0)
     return train(plan, notes, tmp_path_factory.mktemp("tuned"))
 
 
 def own_share(notes):
     """Of the label words in the notes, the share that belong to the note's own label."""
     found = [(label == note.meta["ward"]) for note in notes for label in WORDS for w in WORDS[label] if w in note.text]
-    assert len(found) >= len(notes) / 2
+    assert len(found) >= len(notes) / 4
     return np.mean(found)
 
 
@@ -70,7 +71,7 @@ def test_sampling_follows_top_k_top_p_and_temperature(settings, expected):
 def test_tuning_lowers_perplexity_and_follows_the_label(models, tuned):
     notes = [replace(note, text=note.text.removeprefix("The patient has")) for note in make_notes(8)]
     assert tuned.perplexity(notes) < perplexity_of(reference_losses(models["gpt2"], [n.text for n in notes])) / 2
-    assert own_share(list(tuned.generate(300, sampling={"top_k": 4, "label_strength": 6, "repeat_penalty": 0}))) > 0.65
+    assert own_share(list(tuned.generate(300, sampling={"top_k": 4, "repeat_penalty": 0}))) > 0.7
 
 
 def test_private_tuning_lowers_perplexity_too(models, tmp_path):

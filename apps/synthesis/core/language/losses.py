@@ -61,7 +61,7 @@ def loss_gradient(hidden: torch.Tensor, targets: torch.Tensor, head: torch.Tenso
 def row_losses(hidden: torch.Tensor, targets: torch.Tensor, head: torch.Tensor) -> torch.Tensor:
     """Exact, over the whole vocabulary, and summed over each row's tokens."""
     losses = torch.zeros(targets.shape, device=hidden.device)
-    for places in (targets != IGNORED).nonzero().split(_POSITIONS):
+    for places in torch.split((targets != IGNORED).nonzero(), _POSITIONS):
         at = places[:, 0], places[:, 1]
         logits = (hidden[at].to(head.dtype) @ head.T).float()
         losses[at] = torch.nn.functional.cross_entropy(logits, targets[at], reduction="none")

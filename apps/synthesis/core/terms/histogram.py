@@ -72,7 +72,7 @@ def count_terms(patients: Iterable[Patient], words: Sequence[str], plan: Plan, m
         elsewhere = (strength.sum(axis=0) - strength) / math.sqrt(max(shape[0] - 1, 1))
         emphasis = is_open / (1 + np.maximum(elsewhere - 1.5, 0))
     kept = np.flatnonzero(is_open.any(axis=0))
-    facts = {"words": [words[place] for place in kept], "threshold": cut}
+    facts = {"words": [words[place] for place in kept.tolist()], "threshold": cut}
     return Part({"strength": strength[:, kept], "terms": is_open[:, kept]}, facts, _ROUNDS)
 
 
