@@ -25,7 +25,7 @@ def ledger(request: HttpRequest, access: Access) -> HttpResponse:
         "sums": sums[:_SUMS_SHOWN],
         "other_patients": sum(count for _, count in sums[_SUMS_SHOWN:]),
         "unidentified": total_of(charges.filter(unidentified=True)),
-        "unprotected": charges.filter(protection=Protection.UNPROTECTED).count(),
+        "unprotected": charges.filter(protection=Protection.UNPROTECTED).exists(),
         "may_set": access.holds(OFFICERS),
     }
     return render(request, "budget/ledger.html", context)

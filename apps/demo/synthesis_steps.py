@@ -18,7 +18,7 @@ def play(corpus: Corpus) -> Generator:
     generators = project.generators.filter(source=corpus)
     if not generators.filter(stated__isnull=False).exists():
         running = generators.filter(charge__job__state__in=UNFINISHED).first()
-        # With no label, since these few patients could not pay for one.
+        # With no label, since these few patients could not pay for one. Its page warns that they are too few.
         completed((running or start_generator(actor=manager, proposal=Proposal(corpus, "terms", 8))).job)
     generator = generators.filter(stated__isnull=False).earliest("created_at")
     if not generator.published().exists():
