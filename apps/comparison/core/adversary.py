@@ -60,7 +60,7 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
                 f"the {name.lower()} notes have too few patients with texts of their own to split: {patients}, "
                 f"and this takes at least {FEWEST_PATIENTS}"
             )
-    size, contests, controls = len(matched.real.notes), [], []
+    size, contests, controls = len(matched.real.notes), list[_Verdicts](), list[Estimate]()
     for done, other in enumerate(matched.samples[1:]):
         progress("Telling real from synthetic", done, len(matched.samples) - 1)
         features = _features([*matched.real.texts, *other.texts])

@@ -72,4 +72,4 @@ def _most_among_others(counts: Sparse, patients: Ints) -> Ints:
     leader[grams[leads]] = owners[leads]
     follows = owners != leader[grams]
     np.maximum.at(second, grams[follows], counts.data[follows])
-    return np.where(follows, most[grams], second[grams])
+    return np.asarray(np.where(follows, most[grams], second[grams]))

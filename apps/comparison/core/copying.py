@@ -11,7 +11,7 @@ from apps.comparison.core.excess import is_in_excess
 from apps.comparison.core.figures import Measure, is_above, spread_table
 from apps.comparison.core.inputs import Comparison, require_notes
 from apps.comparison.core.neighbours import MOST_EXACT, nearest_neighbours
-from apps.comparison.core.ngrams import WORD, Ints, encode
+from apps.comparison.core.ngrams import WORD, Encoded, Ints, encode
 from apps.comparison.core.results import Figure, Pair, Place, Result
 from apps.comparison.core.runs import Runs, longest_runs
 from apps.comparison.core.sampling import patient_numbers
@@ -66,7 +66,6 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
 
     words = encoded.lengths[len(real) :]
     is_much = (runs.lengths >= np.minimum(LONG_RUN, MOST_OF_NOTE * words)) | (distances <= NEAR)
-    is_whole = (runs.lengths == words) & (words == encoded.lengths[runs.sources])
     names = ("Synthetic", "Held-out")[: 1 + bool(holdout)]
     patients = [patient_numbers(notes) for notes in (synthetic, holdout) if notes]
 
@@ -75,14 +74,15 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
 
     def share_figure(measure: Measure, hits: estimates.Mask) -> Figure:
         sides = by_side(hits & (words >= SHORTEST_COPY))
-        also = f"That is {sides[0].sum():,} of {len(synthetic):,}."
-        return measure.figure(*map(estimates.share, sides, patients), also=also, flagged=is_in_excess(*sides))
+        also = f"Such synthetic notes: {sides[0].sum():,} of {len(synthetic):,}."
+        flagged = bool(sides[0].any()) if measure is VERBATIM else is_in_excess(*sides)
+        return measure.figure(*map(estimates.share, sides, patients), also=also, flagged=flagged)
 
     lengths, apart = (list(map(estimates.mean, by_side(values), patients)) for values in (runs.lengths, distances))
-    longest = f"The longest of all has {runs.lengths[: len(synthetic)].max():,} words."
+    longest = f"The longest in any synthetic note has {runs.lengths[: len(synthetic)].max():,} words."
     figures = (
         share_figure(COPIED, is_much),
-        share_figure(VERBATIM, is_whole),
+        share_figure(VERBATIM, _is_whole_copy(encoded, len(real))),
         LONGEST_RUN.figure(*lengths, also=longest, flagged=bool(holdout) and is_above(*lengths)),
         DISTANCE.figure(*apart, flagged=bool(holdout) and is_above(*reversed(apart))),
     )
@@ -101,6 +101,12 @@ def _texts(notes: Sequence[Note], progress: Progress) -> Iterator[str]:
     for done, note in enumerate(notes):
         progress("Reading words", done, len(notes))
         yield note.text
+
+
+def _is_whole_copy(encoded: Encoded, training: int) -> estimates.Mask:
+    texts = np.split(encoded.numbers, encoded.starts[1:-1])
+    known = {words.tobytes() for words in texts[:training]}
+    return np.array([words.tobytes() in known for words in texts[training:]])
 
 
 def _run_pairs(synthetic: Sequence[Note], real: Sequence[Note], runs: Runs) -> Iterator[Pair]:

@@ -61,4 +61,4 @@ def _stated(text: str) -> Iterator[str]:
     for match in _STATED.finditer(text):
         words = dropwhile(_ARTICLES.__contains__, form_of(match[1]).split())
         if phrase := list(takewhile(lambda word: word not in _LINKS, words))[:_MOST_WORDS]:
-            yield " ".join(phrase)
+            yield re.sub(" (?:of|del?)$", "", " ".join(phrase))

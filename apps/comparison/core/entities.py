@@ -10,7 +10,7 @@ from apps.base.core.progress import Progress
 from apps.comparison.core import estimates
 from apps.comparison.core.figures import Measure
 from apps.comparison.core.inputs import Comparison
-from apps.comparison.core.results import Figure, Result, Table
+from apps.comparison.core.results import Cell, Figure, Result, Table
 from apps.comparison.core.sampling import Matched, count_words
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
@@ -34,7 +34,7 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
         estimates.rate(own.sum(axis=1), words, side.patients)
         for own, words, side in zip(counts, thousands, matched.samples, strict=True)
     ]
-    rows = [
+    rows: list[tuple[Cell, ...]] = [
         (
             kind.caption,
             *map(int, found),

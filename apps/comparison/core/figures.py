@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from apps.comparison.core.results import Better, Estimate, Figure, Table, Unit
+from apps.comparison.core.results import Better, Cell, Estimate, Figure, Table, Unit
 
 _QUANTILES = {
     "Least": 0,
@@ -71,7 +71,7 @@ def written(value: float, unit: Unit) -> str:
 
 
 def spread_table(name: str, title: str, sides: Mapping[str, ArrayLike]) -> Table:
-    rows = [
+    rows: list[tuple[Cell, ...]] = [
         (side, np.size(values), *np.quantile(np.asarray(values), list(_QUANTILES.values()), method="nearest").tolist())
         for side, values in sides.items()
     ]

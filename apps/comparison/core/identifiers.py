@@ -71,7 +71,7 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
         ]
         # Whatever the cause, a reader would take it for that patient's.
         flagged = bool(held[0].any()) if measure is DIRECT else is_in_excess(*held)
-        also = f"That is {held[0].sum():,} of {len(notes[0]):,}."
+        also = f"Such synthetic notes: {held[0].sum():,} of {len(notes[0]):,}."
         return measure.figure(*map(share, held, patients), also=also, flagged=flagged)
 
     figures = (
@@ -140,7 +140,7 @@ def _found(gravest: list[tuple[_Hit, int]], notes: Sequence[Note]) -> Table:
         for hit, count in gravest[:_LISTED]
     ]
     columns = ("Identifier", "Kind", "Real patients", "Synthetic notes", "Beside the diagnosis")
-    sentence = f"The gravest {len(rows):,} of {len(gravest):,}."
+    sentence = f"Found: {len(gravest):,}. The gravest come first."
     return Table("identifiers_found", "Real identifiers in the synthetic notes", columns, tuple(rows), sentence)
 
 

@@ -82,7 +82,7 @@ def area(first: Floats, second: Floats) -> float:
 def _measure(
     measure: Measure, matched: Matched, embed: Callable[[Sequence[str]], Floats], seed: int, progress: Progress
 ) -> Result:
-    real, scores = matched.real, []
+    real, scores = matched.real, list[Estimate]()
     for other in matched.samples[1:]:
         progress(measure.title, len(scores), len(matched.samples) - 1)
         first, second = np.split(embed([*real.texts, *other.texts]), 2)

@@ -39,7 +39,7 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
 
     sides = [side.cut_to([_MOST_WORDS]) for side in matched.samples[1:]]
     scores = [perplexity(reference_losses(model, side.texts, progress), side.patients) for side in sides]
-    notice = f"{matched.notice} The models read the first {_MOST_WORDS} words of each."
+    notice = f"{matched.notice} The models read about the first {_MOST_WORDS} words of each."
     return Result((REFERENCE.figure(*scores), _under_generator(comparison, progress)), notices=(notice,))
 
 

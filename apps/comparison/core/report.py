@@ -54,6 +54,8 @@ def _table(table: Table, most: int) -> list[str]:
         "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True))
         for row in cells
     ]
+    if len(table.rows) > most:
+        lines.append(f"… and {len(table.rows) - most:,} more, which --tables writes")
     return ["", table.title, *(f"    {line}".rstrip() for line in lines), *_wrapped(table.sentence, "    ")]
 
 

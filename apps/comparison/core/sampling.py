@@ -13,6 +13,9 @@ from apps.stats.splits import linked_groups
 
 # A sample of a few patients with many notes each would say little of the rest.
 _PATIENTS_SAMPLED = 20
+# Lengths this near count as the same. Otherwise a side that is a little longer would lose the end of every note, with
+# its signature, and be told from the others by that.
+_TOLERANCE = 1.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +58,7 @@ class Matched:
     @property
     def notice(self) -> str:
         return (
-            f"Measured on {len(self.real.notes):,} notes a side, cut to the same lengths "
+            f"Measured on {len(self.real.notes):,} notes a side, cut to about the same lengths "
             f"({self.mean_words:,.0f} words on average)."
         )
 
@@ -103,7 +106,8 @@ def cut_alike(*sides: Sequence[Note]) -> Matched:
         replace(Sample.of(notes), notes=_cut_by_rank(notes, words, lengths.tolist()))
         for notes, words in zip(sides, own, strict=True)
     )
-    return Matched(real, synthetic, holdout[0] if holdout else None, float(lengths.mean()))
+    mean_words = float(np.mean(list(map(count_words, synthetic.texts))))
+    return Matched(real, synthetic, holdout[0] if holdout else None, mean_words)
 
 
 def cut_like(notes: Sequence[Note], lengths: Sequence[int]) -> list[Note]:
@@ -115,7 +119,7 @@ def _cut_by_rank(notes: Sequence[Note], own: Sequence[int], wanted: Sequence[int
     result = list(notes)
     for rank, at in enumerate(sorted(range(len(notes)), key=own.__getitem__)):
         words = wanted[(2 * rank + 1) * len(wanted) // (2 * len(notes))]
-        if words < own[at]:
+        if own[at] > _TOLERANCE * words:
             result[at] = cut(notes[at], words)
     return result
 

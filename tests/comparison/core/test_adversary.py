@@ -28,6 +28,14 @@ def test_short_notes_are_not_caught_by_their_length():
     assert holds(figures("adversary", compared(make_notes("synthetic", sentences=(1, 2))))["ac1"], 0.5)
 
 
+def test_notes_that_are_a_little_longer_are_not_caught_by_losing_their_signatures():
+    def signed(side, sentences):
+        notes = make_notes(side, sentences=(sentences, sentences))
+        return [replace(note, text=f"{note.text} Signed by the attending.") for note in notes]
+
+    assert holds(figures("adversary", compared(signed("synthetic", 8), signed("real", 9), []))["ac1"], 0.5)
+
+
 def test_a_patients_own_words_do_not_give_the_side_away():
     def marked(side):
         notes = make_notes(side, 120, notes_each=4, wards=["Heart"])

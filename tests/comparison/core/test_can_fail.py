@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from apps.comparison.core.groups import HEADLINES, headlines, measure
+from apps.comparison.core.groups import headlines, measure
 from apps.formats.core.reading import read_notes
 from tests.comparison.core.notes import compared, renamed, shuffled_across
 from tests.public_data import public_data
@@ -18,8 +18,10 @@ def sides():
 
 
 def headline(*sides):
-    comparison = compared(*sides, options={"label_field": "specialty"})
-    return headlines({group: measure(group, comparison) for group in HEADLINES.values()})
+    """Only the classifier needs the held-out notes, and without them no time goes on ceilings."""
+    bare = compared(*sides[:2], [])
+    results = {"documents": measure("documents", compared(*sides, options={"label_field": "specialty"}))}
+    return headlines(results | {group: measure(group, bare) for group in ("mauve", "adversary")})
 
 
 @pytest.fixture(autouse=True)

@@ -55,7 +55,7 @@ def test_the_ceiling_is_trained_on_as_many_notes_that_are_as_short(monkeypatch):
     recorder = Recorder()
     measure("documents", compared(make_notes("synthetic", 48, sentences=(1, 1)), options=TWO))
     matched, whole, synthetic = ([count_words(text) for text in fit] for fit in recorder.fits[:3])
-    assert sorted(matched) == sorted(synthetic)
+    assert sorted(matched) == sorted(synthetic) < sorted(whole)
     assert (len(matched), len(whole)) == (24, 40)
 
 

@@ -10,6 +10,7 @@ from apps.comparison.core.groups import measure
 from apps.corpora.core.notes import Note
 from apps.ml.classifiers.neural import NeuralLearner
 from apps.ml.classifiers.protocol import predict
+from apps.ml.devices import choose_device, has_fast_bfloat16
 from apps.ml.pretrained import ModelError
 from apps.synthesis.core.plans import Plan
 from apps.synthesis.core.training import train
@@ -86,11 +87,13 @@ def test_perplexity_both_ways(gpt2, tmp_path):
     assert found["generator_perplexity"].value == pytest.approx(generator.perplexity(comparison.holdout), rel=0.1)
 
     model, tokenizer = AutoModelForCausalLM.from_pretrained(gpt2), AutoTokenizer.from_pretrained(gpt2)
-    rows = [torch.tensor([[0, *tokenizer.encode(text), 0]]) for text in comparison.matched.synthetic.texts]
+    rows = [torch.tensor([[0, *tokenizer.encode(text)]]) for text in comparison.matched.synthetic.texts]
     with torch.no_grad():
         nats = sum(float(model(row, labels=row).loss) * (row.shape[1] - 1) for row in rows)
     expected = math.exp(nats / sum(row.shape[1] - 1 for row in rows))
-    assert found["reference_perplexity"].value == pytest.approx(expected, rel=0.01)
+    assert found["reference_perplexity"].value == pytest.approx(
+        expected, rel=1e-2 if has_fast_bfloat16(choose_device()) else 1e-4
+    )
 
 
 def test_a_list_of_terms_has_no_perplexity(gpt2, tmp_path):
