@@ -9,7 +9,8 @@ from apps.projects.access import OVERSEERS, Access
 
 def attacks_for(access: Access) -> QuerySet[Attack]:
     access.require(OVERSEERS)
-    return access.project.attacks.select_related("release__corpus", "provenance", "created_by").defer("release__cohort")
+    rows = Attack.objects.filter(project=access.project)
+    return rows.select_related("release__corpus", "provenance", "created_by").defer("release__cohort")
 
 
 def accusations_for(access: Access, attack: Attack) -> QuerySet[Accusation]:

@@ -65,7 +65,7 @@ def parrot_charts(figures: Figures, attacker: str) -> dict[str, Chart]:
         _series(at, ATTACKERS[name][0], size=11) | _along("x", [own["recall"]]) | _along("y", [own["precision"]])
         for at, (name, own) in enumerate(attackers.items())
     ]
-    cuts = {"x": [cut["recall"] for cut in curve], "y": [cut["precision"] for cut in curve]}
+    cuts: Chart = {"x": [cut["recall"] for cut in curve], "y": [cut["precision"] for cut in curve]}
     points.append(_series(0, "Parrot, surest misses first", "lines", **cuts) | {"line": _GUIDE | {"dash": "dot"}})
     corner = {"type": "rect", "x0": FINDS_MANY, "x1": 1, "y0": TOO_PRECISE, "y1": 1, "layer": "below"}
     corner |= {"fillcolor": "#fdeceb", "line": {"width": 0}}
@@ -107,8 +107,11 @@ def linkage_charts(figures: Figures) -> dict[str, Chart]:
     every, notes = linkage["combinations"], [size["notes"] for size in linkage["by_size"]]
 
     def cloud(at: int, name: str, rows: Sequence[Figures], prefix: str, size: int) -> dict[str, Any]:
-        place = {"x": [row[f"{prefix}group_size"] for row in rows], "y": [row[f"{prefix}hit_rate"] for row in rows]}
-        hover = {"text": [_text(combination(figures, row["k"])) for row in rows], "hoverinfo": "x+y+text"}
+        place: Chart = {
+            "x": [row[f"{prefix}group_size"] for row in rows],
+            "y": [row[f"{prefix}hit_rate"] for row in rows],
+        }
+        hover: Chart = {"text": [_text(combination(figures, row["k"])) for row in rows], "hoverinfo": "x+y+text"}
         return _series(at, name, size=size, opacity=1 if size > 6 else 0.55, **place, **hover)
 
     chosen = [row for row in every if row["k"] in linkage["chosen"]]
@@ -127,7 +130,11 @@ def linkage_charts(figures: Figures) -> dict[str, Chart]:
     tenfold = {"type": "log", "dtick": 1}
     return {
         "trade": _chart(
-            trade, "Mean group size", "Groups that hold the patient", {"type": "log", "dtick": "D2"}, _WHOLE
+            trade,
+            "Mean group size",
+            "Groups that hold the patient",
+            {"type": "log", "dtick": "D2", "tickformat": ",~r"},
+            _WHOLE,
         ),
         "chance_by_size": _chart(by_size, "Training notes", "Chance of naming", {"rangemode": "tozero"}, _SHARE),
         "growth": _chart(growth, "People", "Chance of naming", tenfold, tenfold | {"tickformat": ".6~%"}),

@@ -93,8 +93,9 @@ def start_linkage(
     known = fields_of(release)
     if unknown := [name for name in (*attributes, *filter(None, [diagnoses])) if name not in known]:
         raise ClinSynthError(f"Neither the patient table nor the notes' metadata has a field {unknown[0]}.")
-    given = {"attributes": list(attributes), "diagnoses": diagnoses, "classifier": classifier, "sizes": list(sizes)}
-    given |= {"seed": seed} | ({MODEL: base_model, "epochs": epochs} if classifier == ENCODER else {})
+    given: dict[str, Any] = {"attributes": list(attributes), "diagnoses": diagnoses, "classifier": classifier}
+    given |= {"sizes": list(sizes), "seed": seed}
+    given |= {MODEL: base_model, "epochs": epochs} if classifier == ENCODER else {}
     design_of(given)
     if population is None:
         return _start(actor, release, LINKAGE, "Linkage attack", given | {"population": ""})

@@ -11,6 +11,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import Scheme
 from apps.releases.core.release import Replacement
+from apps.surrogates.core.patient import Doubt
 
 _OFFSETS = ("start", "end", "released_start", "released_end")
 
@@ -85,6 +86,7 @@ def _replacements(
             return None
         kind = Kind(one["kind"]) if one.get("kind") in list(Kind) else scheme.kind_of(one["label"])
         kept = original[start:end] == released[new_start:new_end]
-        found.append(Replacement(start, end, one["label"], kind, new_start, new_end, "", kept))
+        doubt = Doubt(one["doubt"]) if one.get("doubt") in list(Doubt) else None
+        found.append(Replacement(start, end, one["label"], kind, new_start, new_end, "", kept, doubt))
         left, right = end, new_end
     return tuple(found) if original[left:] == released[right:] else None

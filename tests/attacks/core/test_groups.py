@@ -85,11 +85,18 @@ def test_values_are_compared_as_people_write_them():
 
 def test_a_population_is_read_as_a_spreadsheet_saves_it(tmp_path):
     path = tmp_path / "people.csv"
-    path.write_bytes("Voters\r\nID;Área;DOB\r\n1;León;03/04/1950\r\n2;;\r\n1;Soria;\r\n".encode("cp1252"))
+    path.write_bytes(
+        "Voters\r\nID;Área;DOB\r\n1;León;03/04/1950\r\n2;;\r\n1;Soria;\r\nTotal;;\r\n3;#N/A;12/31/1950\r\n".encode(
+            "cp1252"
+        )
+    )
 
     population = Population.of(["area", "birth_year"], read_people(path, ["area", "birth_year"]))
 
     assert (population.classes, population.repeated) == (({"león": 1}, {"1950": 1}), 1)
-    assert population.codes.tolist() == [[1, 1], [0, 0]]
+    assert population.codes.tolist() == [[1, 1], [0, 0], [0, 1]]
     with pytest.raises(InputError, match="has no column sex; its attributes are: Área"):
         list(read_people(path, ["sex"]))
+    path.write_text("id,dob\n1,1950-01-31\n2,18356\n")
+    with pytest.raises(InputError, match="line 3: a birth date"):
+        list(read_people(path, ["birth_year"]))

@@ -134,19 +134,19 @@ def test_a_patient_and_a_shared_text_stay_on_one_side():
     assert len(set(found.sides[[0, 1, 2, 30, 31, 32]])) == 1
 
 
-def test_the_weighted_auc_is_scikit_learns():
+def test_the_weighted_auc_is_scikit_learns_and_its_interval_is_as_wide_as_its_spread():
     from sklearn.metrics import roc_auc_score
 
-    draw = np.random.default_rng(0)
-    truth = draw.choice(4, 300, p=[0.6, 0.2, 0.15, 0.05])
-    chances = draw.integers(1, 4, (300, 4)) + 1.0 * np.eye(4)[truth]
-    chances /= chances.sum(axis=1, keepdims=True)
+    draw, notes, found = np.random.default_rng(0), np.arange(300), []
+    for _ in range(200):
+        truth = draw.choice(4, 300, p=[0.6, 0.2, 0.15, 0.05])
+        chances = draw.integers(1, 4, (300, 4)) + 1.0 * np.eye(4)[truth]
+        chances /= chances.sum(axis=1, keepdims=True)
+        found.append(weighted_auc(truth, chances, [notes], notes))
 
-    found = weighted_auc(truth, chances, [np.arange(300)], np.arange(300))
-
-    assert found.value == pytest.approx(roc_auc_score(truth, chances, multi_class="ovr", average="weighted"))
-    resampled = [weighted_auc(truth, chances, [draw.integers(300, size=300)], np.arange(300)).value for _ in range(100)]
-    assert (found.high - found.value) / 1.96 == pytest.approx(np.std(resampled), rel=0.25)
+    assert found[-1].value == pytest.approx(roc_auc_score(truth, chances, multi_class="ovr", average="weighted"))
+    margin = np.mean([one.high - one.value for one in found])
+    assert margin / 1.96 == pytest.approx(np.std([one.value for one in found]), rel=0.15)
 
 
 @pytest.mark.parametrize(

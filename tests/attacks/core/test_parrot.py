@@ -101,6 +101,14 @@ def test_instances_are_gold_and_false_tags_but_not_what_the_policy_keeps():
     assert found.text_of(found.instances[3]) == "3/4/2021"
 
 
+def test_an_identifier_that_was_tagged_but_left_as_harmless_is_a_leak():
+    gold = note("n", "She Denies it, says [the](PATIENT) son.")
+
+    found = released(gold, replace(gold, spans=(replace(gold.spans[0], score=0.01),)))
+
+    assert (found.text, [one.is_leak for one in found.instances]) == (gold.text, [True])
+
+
 _SPANS = st.lists(st.tuples(st.integers(0, 28), st.integers(1, 9)), max_size=5).map(
     lambda pairs: tuple(Span(start, min(start + length, 29), "PATIENT") for start, length in pairs)
 )

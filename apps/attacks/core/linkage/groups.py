@@ -83,7 +83,7 @@ def totals(
             for sums, values in zip(
                 (found.hits, found.sizes, found.chances), (hits, sizes, chance_of_naming(hits, sizes)), strict=True
             ):
-                sums[block] += np.tensordot(on_side, values, 1)
+                sums[block] += np.tensordot(on_side, np.asarray(values, dtype=np.float64), 1)
     return found
 
 

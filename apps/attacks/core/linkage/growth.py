@@ -28,7 +28,7 @@ def _chances(sizes: Integers, people: int, size: int) -> Floats:
     if size > people:
         return np.asarray(hyp1f1(1, sizes + 1, -_newcomers(sizes, people, size)) / sizes, dtype=np.float64)
     kept = _kept(people, size)
-    return (1 - (1 - kept) ** sizes) / (sizes * kept) if kept else np.ones(len(sizes))
+    return np.asarray((1 - (1 - kept) ** sizes) / (sizes * kept), dtype=np.float64) if kept else np.ones(len(sizes))
 
 
 def _alone(sizes: Integers, people: int, size: int) -> Floats:

@@ -1,7 +1,7 @@
 """Inferring one attribute from text, for patients that the classifier never saw."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -64,12 +64,21 @@ class Attribute:
         return np.bincount(known[known != MISSING], minlength=len(self.classes))
 
 
+@dataclass(frozen=True, slots=True)
+class Clue:
+    """A word that speaks for a class, and how many of that class's patients have it."""
+
+    word: str
+    weight: float
+    patients: int
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Inferred:
     """`chances` has a row for each note, which is all zeros unless it was held out. `words` are by class."""
 
     chances: NDArray[np.float32]
-    words: dict[int, list[TellingWord]]
+    words: dict[int, list[Clue]]
 
 
 def text_of(case: Case, source: Source) -> str:
@@ -103,10 +112,10 @@ def infer(
         columns = [int(name) for name in classifier.classes]
         chances[np.ix_(held_out, columns)] = classifier.probabilities([texts[at] for at in held_out])
         if source == Source.RELEASE and share == 1:
-            words.append(classifier.telling_words(3 * _WORDS))
+            words.append(classifier.telling_words(10 * _WORDS))
     if source == Source.RELEASE:
         _read_disclosed(cases, attribute, chances)
-    return Inferred(chances, _agreed(words))
+    return Inferred(chances, _agreed(words, cases, attribute))
 
 
 def _read_disclosed(cases: Sequence[Case], attribute: Attribute, chances: NDArray[np.float32]) -> None:
@@ -117,16 +126,20 @@ def _read_disclosed(cases: Sequence[Case], attribute: Attribute, chances: NDArra
             row[at] += 0.75
 
 
-def _agreed(folds: Sequence[dict[str, list[TellingWord]]]) -> dict[int, list[TellingWord]]:
-    """By mean weight over the folds. A word in one training note tells of that note, and not of its class."""
-    weights: dict[int, Counter[str]] = {}
-    texts: Counter[str] = Counter()
+def _agreed(
+    folds: Sequence[dict[str, list[TellingWord]]], cases: Sequence[Case], attribute: Attribute
+) -> dict[int, list[Clue]]:
+    """By mean weight over the folds. One patient's own word, such as their surrogate name, tells nothing of a class."""
+    weights: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for fold in folds:
         for name, words in fold.items():
-            for word in (word for word in words if word.texts > 1):
-                weights.setdefault(int(name), Counter()).update({word.word: word.weight / len(folds)})
-                texts[word.word] = max(texts[word.word], word.texts)
-    return {
-        name: [TellingWord(word, float(weight), texts[word]) for word, weight in own.most_common(_WORDS)]
+            weights[int(name)].update({word.word: word.weight / len(folds) for word in words})
+    holders: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
+    for case, name in zip(cases, attribute.truth.tolist(), strict=True):
+        for word in weights[name].keys() & re.findall(r"\w+", case.text.lower()) if name in weights else ():
+            holders[name, word].add(case.patient)
+    clues = {
+        name: [Clue(word, float(weight), len(holders[name, word])) for word, weight in own.most_common()]
         for name, own in weights.items()
     }
+    return {name: [clue for clue in own if clue.patients > 1][:_WORDS] for name, own in clues.items()}

@@ -53,7 +53,7 @@ def weighted_auc(truth: Integers, chances: NDArray[np.float32], folds: Iterable[
     """
     from scipy.stats import rankdata
 
-    total, weight, influence = 0.0, 0, np.zeros(len(truth))
+    placements, influence = np.full(len(truth), np.nan), np.zeros(len(truth))
     for notes in folds:
         for column in np.unique(truth[notes]):
             is_own = truth[notes] == column
@@ -61,13 +61,13 @@ def weighted_auc(truth: Integers, chances: NDArray[np.float32], folds: Iterable[
             if not len(others):
                 continue
             ranks = rankdata(chances[notes, column])
-            above = (ranks[is_own] - rankdata(chances[own, column])) / len(others)
+            placements[own] = (ranks[is_own] - rankdata(chances[own, column])) / len(others)
             below = 1 - (ranks[~is_own] - rankdata(chances[others, column])) / len(own)
-            auc = float(above.mean())
-            influence[own] += above - auc
-            influence[others] += (below - auc) * len(own) / len(others)
-            total, weight = total + auc * len(own), weight + len(own)
-    if not weight:
+            influence[others] += (below - below.mean()) * len(own) / len(others)
+    if not (weight := int((~np.isnan(placements)).sum())):
         return Rate(None)
-    auc, margin = total / weight, _Z * float(np.sqrt((np.bincount(patients, influence) ** 2).sum())) / weight
+    auc = float(np.nanmean(placements))
+    # Around the whole AUC: around its own, a class with one patient in a fold would seem to be known exactly.
+    influence += np.nan_to_num(placements - auc)
+    margin = _Z * float(np.sqrt((np.bincount(patients, influence) ** 2).sum())) / weight
     return Rate(auc, max(auc - margin, 0.0), min(auc + margin, 1.0))

@@ -1,6 +1,7 @@
 """The people among whom an attacker looks for a patient, held as a column of numbers for each attribute."""
 
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.people import PatientRecord
 from apps.formats.core.columns import find_column, listed
 from apps.formats.core.context import Context
+from apps.formats.core.dates import order_shown, parse_date
 from apps.formats.core.limits import Limits
 from apps.formats.core.listing import list_files
 from apps.formats.core.options import ReadOptions
@@ -30,7 +32,7 @@ Person = tuple[str, Mapping[str, Any]]
 UNKNOWN = 0
 BIRTH_YEAR = "birth_year"
 
-_NO_VALUE = re.compile(r"|n/?a|nan|nat|null|unknown|[-?.]+")
+_NO_VALUE = re.compile(r"|n/?a|nan|nat|null|unknown|[-?.]+|#n/a|#\S+[!?]")
 _PADDED_NUMBER = re.compile(r"0*(\d{1,2})|(\d+)\.0+")
 _ROSTER = Roster(
     "people", "Patient", {role: PATIENTS.roles[role] for role in ("id", "record_number", "birth_date")}, ("id",), "id"
@@ -46,7 +48,7 @@ def class_of(value: Any) -> str | None:
 
 @lru_cache(maxsize=1 << 16)
 def _class_of(written: str) -> str | None:
-    plain = " ".join(written.casefold().split())
+    plain = " ".join(unicodedata.normalize("NFKC", written).casefold().split())
     if number := _PADDED_NUMBER.fullmatch(plain):
         return number[1] or number[2]
     return None if _NO_VALUE.fullmatch(plain) else plain
@@ -103,13 +105,16 @@ def read_people(
             columns = columns or _columns(attributes, report, person.file)
             if not (own_id := person.one("id")):
                 raise InputError("the row has no id", person.file, person.line)
-            yield (
-                own_id,
-                {
+            if own_id.casefold() in ("total", "totals", "grand total"):
+                continue
+            try:
+                values = {
                     attribute: person.attributes.get(column) if column else _year(person.one("birth_date"))
                     for attribute, column in columns.items()
-                },
-            )
+                }
+            except InputError as error:
+                raise InputError(error.cause, person.file, person.line) from None
+            yield own_id, values
 
 
 def _columns(attributes: Sequence[str], report: ReadReport, file: str) -> dict[str, str | None]:
@@ -121,6 +126,7 @@ def _columns(attributes: Sequence[str], report: ReadReport, file: str) -> dict[s
     return columns
 
 
+@lru_cache(maxsize=1 << 16)
 def _year(born: str | None) -> str | None:
-    found = re.search(r"(?<!\d)(?:18|19|20)\d\d", born or "")
-    return found[0] if found else None
+    """The order of day and month does not matter here."""
+    return str(parse_date(born, order_shown(born) or "dmy").year) if born and class_of(born) else None
