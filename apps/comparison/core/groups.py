@@ -1,9 +1,11 @@
 """The table of measure groups. A new one is a function from a `Comparison` to a `Result`, and a line here."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from pkgutil import resolve_name
-from typing import Literal
+from typing import Literal, cast
 
 from apps.base.core.progress import Progress, unwatched
 from apps.comparison.core.inputs import Comparison
@@ -54,7 +56,10 @@ def measure(name: str, comparison: Comparison, progress: Progress = unwatched) -
     group = GROUPS[name]
     progress(group.title)
     try:
-        with memory_explained("measuring", "compare fewer notes"):
+        with (
+            memory_explained("measuring", "compare fewer notes"),
+            _on_one_thread() if group.is_quick else nullcontext(),
+        ):
             result: Result = resolve_name(f"apps.comparison.core.{group.function}")(comparison, progress)
     except NotComputableError as error:
         return Result(reason=str(error))
@@ -64,3 +69,11 @@ def measure(name: str, comparison: Comparison, progress: Progress = unwatched) -
 def headlines(results: Mapping[str, Result]) -> dict[str, float | None]:
     figures = {name: results.get(group, Result()).figure(name) for name, group in HEADLINES.items()}
     return {name: figure.value if figure else None for name, figure in figures.items()}
+
+
+def _on_one_thread() -> AbstractContextManager[object]:
+    """The matrices are small, and on a busy machine threads would mostly wait for each other."""
+    from threadpoolctl import threadpool_limits
+
+    import_module("sklearn")  # Only libraries that are loaded can be limited.
+    return cast(AbstractContextManager[object], threadpool_limits(1))

@@ -18,9 +18,10 @@ from apps.comparison.core.words import every_word
 from apps.corpora.core.kinds import LANGUAGES
 from apps.formats.arguments import add_input_arguments, read_input
 from apps.formats.core.dates import DATE_ORDERS
+from apps.ml.devices import threads_limited
 from apps.ml.pretrained import locate
 from apps.synthesis.core import store as generators
-from apps.taggers.arguments import add_scheme_argument, patients_from, scheme_from
+from apps.taggers.arguments import add_scheme_argument, add_workers_argument, patients_from, scheme_from
 from apps.taggers.core import store as taggers
 
 _DEFAULTS = Options()
@@ -57,12 +58,14 @@ class Command(command.Command):
         most = "a side, for utility; leakage is measured on every note (default: %(default)s)"
         add("--most-notes", type=_most_notes, default=_DEFAULTS.most_notes, metavar="N", help=most)
         add("--seed", type=_seed, default=0, metavar="N", help="fixes the samples and splits (default: 0)")
+        add_workers_argument(parser)
         add_input_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         with ExitStack() as stack:
             # Entered first, so that a folder that cannot be written fails before the work.
             folder = options["tables"] and stack.enter_context(atomic_folder(options["tables"], replaces=FIGURES))
+            stack.enter_context(threads_limited(options["workers"]))
             comparison, results = self._comparison(options), dict[str, Result]()
             for name in options["measures"]:
                 results[name] = measure(name, comparison, self.progress)
