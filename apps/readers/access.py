@@ -48,7 +48,8 @@ def unfinished(access: Access) -> QuerySet[Reader]:
 def blind_notes(access: Access) -> QuerySet[Any]:
     """The originals of what someone has yet to finish reading: their spans would give the leaks away."""
     corpora = Reading.objects.filter(reader__in=unfinished(access)).values("corpus")
-    return StudyNote.with_drafts.filter(corpus__in=corpora, practice=False).values("source")
+    notes: QuerySet[Any] = StudyNote.with_drafts.filter(corpus__in=corpora, practice=False)
+    return notes.values("source")
 
 
 def reader_for(access: Access, study_id: UUID) -> Reader:

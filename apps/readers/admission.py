@@ -31,11 +31,13 @@ def pass_gates(reader: Reader) -> None:
             check(reading)
 
 
-def ways_seen(reader: Reader) -> list[str]:
+def ways_seen(reader: Reader, *, past: bool = True) -> list[str]:
     """Once they have finished, what they go on to see no longer matters."""
     if reader.user is None or reader.finished:
         return list(reader.seen)
-    now = exposure.ways_seen(reader.user, reader.study, [reading.corpus for reading in reader.readings.all()])
+    now = exposure.ways_seen(
+        reader.user, reader.study, [reading.corpus for reading in reader.readings.all()], past=past
+    )
     return list(dict.fromkeys([*reader.seen, *now]))
 
 
@@ -44,7 +46,8 @@ def check_admitted(reader: Reader) -> None:
         raise NotAdmitted("This study is closed.")
     if reader.withdrawn:
         raise NotAdmitted("You have been withdrawn from this study.")
-    if not reader.admitted and (ways := ways_seen(reader)):
+    # Their past is looked into before they see a note, and whenever they hand in, but not at every mark.
+    if not reader.admitted and (ways := ways_seen(reader, past=reader.stage is None)):
         raise NotAdmitted(
             f"You have had sight of these patients' notes {exposure.in_words(ways)}, so you cannot read them in this "
             "study unless a manager admits you. The results would then say so."

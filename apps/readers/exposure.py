@@ -1,6 +1,7 @@
 """Whether someone has seen a study's originals, and so knows some of its answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -22,35 +23,48 @@ WAYS = {
     "study": "as a reader in another study",
 }
 
+_HAVING_READ = (Phase.STAGE_1, Phase.STAGE_2, Phase.CLOSING, Phase.DONE)
+
 
 def in_words(ways: Iterable[str]) -> str:
     return " and ".join(WAYS[way] for way in ways)
 
 
-def ways_seen(user: User, study: Study, corpora: Iterable[StudyCorpus]) -> list[str]:
-    """Any note of one of the patients counts, since it gives the same names away. So does a role that has ended."""
-    notes = _about_the_same_people(study, corpora)
-    trail = Entry.objects.filter(project=study.project_id)
-    roles = set(study.project.memberships.filter(user=user).values_list("role", flat=True))
+def ways_seen(user: User, study: Study, corpora: Sequence[StudyCorpus], *, past: bool = True) -> list[str]:
+    """Any note of one of the patients counts, since it gives the same names away.
+
+    `past` also looks through the audit trail, for roles that have ended and notes that were opened. It may be long.
+    """
+
+    def touch(rows: QuerySet[Any], note: str, field: str = "pk") -> bool:
+        # Most readers have no such rows at all, which is far quicker to find out.
+        return (
+            rows.exists()
+            and rows.filter(**{f"{note}__in": _about_the_same_people(study, corpora).values(field)}).exists()
+        )
+
+    trail = Entry.objects.filter(project=study.project_id) if past else Entry.objects.none()
+    roles = set(study.project.memberships.filter(user=user).order_by().values_list("role", flat=True))
     roles |= set(trail.filter(action=ROLE_GRANTED.name, target=user.id).values_list("details__role", flat=True))
-    given = Assignment.objects.filter(annotator=user, item__note__in=notes).exclude(withdrawn=True, opened_at=None)
-    elsewhere = Reading.objects.filter(reader__user=user).exclude(reader__study=study)
-    elsewhere = elsewhere.exclude(reader__phase__in=[Phase.AGREEMENT, Phase.LESSON, Phase.PRACTICE])
     found = {
         "manager": Role.MANAGER in roles,
         "officer": Role.OFFICER in roles,
-        "annotator": given.exists(),
-        "adjudicator": Adjudication.objects.filter(settled_by=user, item__note__in=notes).exists(),
+        "annotator": touch(
+            Assignment.objects.filter(annotator=user).exclude(withdrawn=True, opened_at=None), "item__note"
+        ),
+        "adjudicator": touch(Adjudication.objects.filter(settled_by=user), "item__note"),
     }
-    opened = trail.filter(actor=user.id, action=NOTE_READ.name, target__in=notes.values("uid"))
-    found["opened"] = not any(found.values()) and opened.exists()
+    found["opened"] = not any(found.values()) and touch(
+        trail.filter(actor=user.id, action=NOTE_READ.name), "target", "uid"
+    )
     # Of two releases of one note, what stays the same is real.
-    others = StudyNote.objects.filter(corpus__in=elsewhere.values("corpus"), practice=False, source__in=notes)
-    found["study"] = others.exists()
+    elsewhere = Reading.objects.filter(reader__user=user, reader__phase__in=_HAVING_READ).exclude(reader__study=study)
+    read = list(elsewhere.values_list("corpus", flat=True))
+    found["study"] = touch(StudyNote.objects.filter(corpus__in=read, practice=False), "source")
     return [way for way, holds in found.items() if holds]
 
 
-def _about_the_same_people(study: Study, corpora: Iterable[StudyCorpus]) -> QuerySet[Note]:
-    read = StudyNote.objects.filter(corpus__in=list(corpora), practice=False)
+def _about_the_same_people(study: Study, corpora: Sequence[StudyCorpus]) -> QuerySet[Note]:
+    read = StudyNote.objects.filter(corpus__in=corpora, practice=False)
     copies = Q(digest__in=read.exclude(key=[]).values("source__digest"), corpus__project=study.project_id)
     return Note.objects.filter(Q(patient__in=read.values("source__patient")) | copies)

@@ -20,7 +20,7 @@ _TASKS = {
     Phase.PRACTICE.value: ("Practise on a few notes, with feedback.", "Practise"),
     Phase.STAGE_1.value: ("Stage 1: mark what you believe is real.", "Go on reading"),
     Phase.STAGE_2.value: ("Stage 2: bring your marks to exactly the number of leaks.", "Go on to stage 2"),
-    Phase.CLOSING.value: ("Say how you went about it. It takes two minutes.", "Answer"),
+    Phase.CLOSING.value: ("Say how you went about it.", "Answer"),
 }
 
 

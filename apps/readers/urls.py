@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from apps.readers.views import reading, results, studies
 
@@ -25,7 +25,7 @@ at_a_desk = [
     path("marks/", reading.marks, name="marks"),
 ]
 
-in_project = [
+in_project: list[URLPattern | URLResolver] = [
     path("studies/", studies.study_list, name="list"),
     path("studies/new/", studies.from_candidates, name="new"),
     path("studies/quick/", studies.from_release, name="quick"),

@@ -90,8 +90,14 @@ def test_two_readers_go_through_both_stages_to_the_results(live_server, team, ne
     bo.drag("Quarrie")
     bo.page.get_by_role("button", name="Patient name").click()
     bo.find("gout")
+    bo.shows("#saving", "Saved")
+    bo.page.route("**/changes/", lambda route: route.abort())
     bo.press("3", "g")
-    bo.leave()
+    bo.shows("#trouble", "cannot be reached")
+    bo.page.get_by_role("link", name="all notes").click()  # With that mark unsent, which must not be locked out.
+    expect(bo.page.get_by_role("button", name="Hand in stage 1")).to_be_disabled()
+    bo.page.unroute("**/changes/")
+    bo.shows("main", "with 2 marks")
 
     for reader, missing in [
         (ann, [("Quarrie", 0, "1"), ("Thistlewood", 0, "2")]),

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import generics
 from rest_framework.request import Request
@@ -129,7 +129,7 @@ _at_a_desk = [
     path("search/", Search.as_view(), name="reading-search"),
 ]
 
-routes = [
+routes: list[URLPattern | URLResolver] = [
     path("reading/", OwnParts.as_view(), name="readings"),
     path("reading/<uuid:study_id>/", Task.as_view(), name="reading"),
     path("reading/<uuid:study_id>/stages/<int:stage>/time/", ActiveTime.as_view(), name="reading-time"),

@@ -70,6 +70,17 @@ def draws(
     return drawn
 
 
+def set_aside(groups: Sequence[Sequence[int]], notes: int) -> list[int]:
+    """The smallest patients, to practise on, where no others have gold: one at least, and else up to a quarter."""
+    if len(groups) < 2:
+        raise ClinSynthError("A study needs gold notes of at least two patients: readers practise on another's.")
+    aside: list[int] = []
+    for group in sorted(groups, key=len)[: max(1, len(groups) // 4)]:
+        if len(aside) < notes:
+            aside += group
+    return aside
+
+
 def median_counts(counts: Sequence[Mapping[str, int]]) -> dict[str, float]:
     return {kind: median(one[kind] for one in counts) for kind in counts[0]}
 

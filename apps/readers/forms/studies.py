@@ -41,12 +41,12 @@ class CorpusForm(forms.Form):
         widget=forms.CheckboxSelectMultiple({"class": "kind-choices"}),
         error_messages={"required": "Choose at least one kind to attack."},
     )
-    name = forms.CharField(label="The study's name", max_length=200, required=False, help_text="Readers see it.")
+    name = forms.CharField(label="The study's name", max_length=200, required=False, help_text="Optional.")
     corpus_name = forms.CharField(
         label="The corpus's name",
         max_length=190,
         required=False,
-        help_text="Readers see it. Name the institution, so that they know which directories to try.",
+        help_text="Optional. Name the institution, so that they know which directories to try.",
     )
     terms = forms.CharField(
         label="Your own terms",
@@ -115,7 +115,7 @@ class CandidatesForm(CorpusForm):
         budget = self.fields["max_leak_rate"]
         budget.widget = forms.NumberInput({"step": "any"})
         budget.help_text = (
-            "Optional. Each candidate must then measure its own leaks, which takes about three times as long."
+            "Optional. Each candidate must then measure its own leaks, which takes several times as long."
         )
         self.tagger = TaggerForm(access.project.language, data)
 

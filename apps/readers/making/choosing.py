@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from apps.base.core.errors import ClinSynthError
 from apps.base.models import in_batches
 from apps.corpora.core.notes import Note
-from apps.corpora.models import Corpus, Entry, Layer
+from apps.corpora.models import Entry, Layer
 from apps.corpora.people import patient_records, staff_records
 from apps.corpora.schemes import scheme_of
 from apps.jobs.run import Run
@@ -24,7 +24,7 @@ from apps.taggers.core.engines import ENGINES
 from apps.taggers.rule_sets import rule_set_of
 from apps.taggers.training import parts_of
 
-_SPARE_NOTES_SEEN = 200
+_SPARE_NOTES_SEEN = 200  # To choose the practice notes from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,22 +81,12 @@ def from_release(run: Run, plan: ReleasePlan, kinds: list[str], study: Study | N
     release, project, entries = plan.release, run.project, plan.entries(study)
     rows = list(entries.values_list("note_id", "note__patient_id", "note__digest", "labels"))
     groups = drawing.groups_of([(patient, digest if labels else None) for _, patient, digest, labels in rows])
-    origins = {
-        "layer__origin__in": [Layer.Origin.GOLD, Layer.Origin.IMPORTED],
-        "note__corpus__origin": Corpus.Origin.IMPORTED,
-    }
-    layers = Layer.objects.filter(corpus__in=project.corpora.all()).exclude(id=release.layer_id)
-    annotated = Entry.objects.filter(layer__in=layers, **origins).exclude(labels="")
-    # A layer that is no gold may leave identifiers unmarked, so practice keeps to the study's own where it can.
     used = [rows[at][0] for at in drawing.draw(groups, plan.notes, 0, str(plan.seed)).released]
-    spare: list[Note] = []
-    for source in (annotated.filter(layer=plan.layer), annotated):
-        spare = spare or _notes_of(spare_entries(project, source, study, used), _SPARE_NOTES_SEEN)
+    # Of the same gold, and no other: a layer that marks less would leave identifiers in the practice notes.
+    spare = _notes_of(spare_entries(project, plan.layer.entries.all(), study, used), _SPARE_NOTES_SEEN)
     if not spare:
-        if len(groups) < 2:
-            raise ClinSynthError("A study needs gold notes of at least two patients: readers practise on another's.")
-        smallest = {rows[at][0] for at in min(groups, key=len)}
-        used, spare = [note for note in used if note not in smallest], _notes_of(entries.filter(note__in=smallest))
+        aside = {rows[at][0] for at in drawing.set_aside(groups, practice.PRACTICE_NOTES)}
+        used, spare = [note for note in used if note not in aside], _notes_of(entries.filter(note__in=aside))
     keying = Keying(scheme_of(project), release.rules, project.language)
     gold = {int(note.id): note for note in _notes_of(entries.filter(note__in=used))}
     notes: list[Replaced] = [
@@ -118,9 +108,7 @@ def _notes_of(entries: QuerySet[Entry], most: int | None = None) -> list[Note]:
     """Under their own and their patients' primary keys, which hold across corpora."""
     notes: list[Note] = []
     for batch in in_batches(entries.select_related("note").defer("note__folded"), by="note_id"):
-        # Of two layers' entries for one note, the later stands.
-        by_note = {entry.note_id: entry for entry in batch}.values()
-        notes += [Note(str(one.note_id), one.note.text, str(one.note.patient_id), one.spans) for one in by_note]
+        notes += [Note(str(one.note_id), one.note.text, str(one.note.patient_id), one.spans) for one in batch]
         if most and len(notes) >= most:
             break
     return notes[:most]

@@ -92,7 +92,8 @@ class CandidatePlan:
     def from_dict(cls, stored: Mapping[str, Any]) -> "CandidatePlan":
         given = {one.name: stored[one.name] for one in fields(cls)}
         gold = [Layer.objects.get(id=layer) for layer in stored["gold"]]
-        return cls(**given | {"gold": gold, "policy": Policy.from_dict(stored["policy"])})
+        given.update(gold=gold, policy=Policy.from_dict(stored["policy"]))
+        return cls(**given)
 
 
 @dataclass(frozen=True, slots=True)

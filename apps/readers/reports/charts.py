@@ -17,7 +17,7 @@ _LOOKS = {
     "Internal readers": ("#0f6674", "circle"),
     "External readers": ("#1b4fb8", "square"),
     "Control arm": ("#5f2bbd", "diamond"),
-    "Scripts": (_GREY, "x-open"),
+    "Scripts": (_GREY, "x"),
 }
 
 
@@ -31,19 +31,29 @@ def _series(result: Result) -> str:
     return f"{result.attempt.side.capitalize()} readers" if result.who.counts else "Control arm"
 
 
-def _points(points: Sequence[tuple[Result, float | None, float | None]]) -> list[Figure]:
+def _points(points: Sequence[tuple[Result, float | None, float | None]], *, stems: bool = False) -> list[Figure]:
+    """A stem runs from a point to its own chance, which differs widely between kinds."""
     data = []
     for name, (colour, shape) in _LOOKS.items():
         own = [(one, x, y) for one, x, y in points if one.who.finished and _series(one) == name and None not in (x, y)]
-        # Plotly reads some HTML in any text.
-        text = [escape(f"{one.who.label}: {one.title}, {one.attempt.corpus.name}", quote=False) for one, _, _ in own]
-        marker = {"color": colour, "symbol": shape, "size": 10, "opacity": 0.8}
-        place = {"x": [x for _, x, _ in own], "y": [y for _, _, y in own]}
-        if own:
-            data.append(
-                place | {"name": name, "mode": "markers", "marker": marker, "text": text, "hoverinfo": "text+x+y"}
-            )
-    return data
+        series: Figure = {
+            "name": name,
+            "x": [x for _, x, _ in own],
+            "y": [y for _, _, y in own],
+            "mode": "markers",
+            "marker": {"color": colour, "symbol": shape, "size": 10},
+            # Plotly reads some HTML in any text.
+            "text": [
+                escape(f"{one.who.label}: {one.title}, {one.attempt.corpus.name}", quote=False) for one, _, _ in own
+            ],
+            "hoverinfo": "text+x+y",
+        }
+        if stems:
+            gaps = [(one.score.chance or 0) - (y or 0) for one, _, y in own]
+            reach = {"array": [max(gap, 0) for gap in gaps], "arrayminus": [max(-gap, 0) for gap in gaps]}
+            series["error_y"] = reach | {"type": "data", "color": "#b4bec5", "thickness": 1, "width": 3}
+        data.append(series)
+    return [series for series in data if series["x"]]
 
 
 def _line(name: str, y: Sequence[float]) -> Figure:
@@ -52,7 +62,7 @@ def _line(name: str, y: Sequence[float]) -> Figure:
 
 
 def recall_against_precision(results: Results) -> Figure:
-    data = _points([(one, one.score.recall, one.score.precision) for one in results.all])
+    data = _points([(one, one.score.recall, one.score.precision) for one in results.all], stems=True)
     if chances := [tally.chance or 0 for corpus in results.corpora for tally in corpus.tallies.values() if tally.leaks]:
         data.append(_line("Chance, on average", [fmean(chances)] * 2))
     published = {

@@ -19,11 +19,12 @@ from apps.readers.models import Arm, Reader, Study, StudyCorpus
 
 STAGES = (1, 2)
 
+# Each answers "Beats chance?"
 VERDICTS = {
-    "no_leaks": "No leaks to find",
+    "no_leaks": "No leaks",
     "no_marks": "No marks",
-    "significant": "Better than chance",
-    "not_significant": "Not shown to beat chance",
+    "significant": "Yes",
+    "not_significant": "Not shown",
 }
 
 
@@ -52,7 +53,7 @@ class Participant:
         flags = {
             "script": self.script,
             "control": self.arm == Arm.CONTROL,
-            "did not finish": not self.finished,
+            "not finished": not self.finished,
             "saw the originals": bool(self.seen),
         }
         return [flag for flag, holds in flags.items() if holds]

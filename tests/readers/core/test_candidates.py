@@ -64,6 +64,13 @@ def test_too_small_a_corpus_is_refused_with_what_would_fit(groups, message):
         drawing.draws(groups, count=20, notes=100, training=500, seed=0)
 
 
+def test_practice_takes_the_fewest_notes_from_a_release_that_has_all_the_gold():
+    assert drawing.set_aside([[0, 1], [2]], 3) == [2]
+    assert drawing.set_aside([[at] for at in range(40)], 3) == [0, 1, 2]
+    with pytest.raises(ClinSynthError, match="at least two patients"):
+        drawing.set_aside([[0, 1]], 3)
+
+
 def test_enough_leaks_are_the_fewest_that_can_rule_out_the_published_recall():
     fewer, enough = (clopper_pearson_upper(0, leaks) for leaks in (advice.ENOUGH_LEAKS - 1, advice.ENOUGH_LEAKS))
     assert enough < PUBLISHED["all"][0] < fewer

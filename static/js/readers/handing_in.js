@@ -1,0 +1,17 @@
+// A stage is not handed in while this browser still holds changes to it: they would be locked out.
+
+import { byId, element } from "../annotation/dom.js";
+import { Outbox, keptChanges } from "../annotation/outbox.js";
+
+const notice = byId("unsent");
+const { user, api, pages } = notice.dataset;
+const notes = [...new Set(keptChanges(user).map(({ url }) => url))].filter((url) => url.startsWith(api));
+
+if (notes.length) {
+  notice.closest("form").querySelector("button").disabled = true;
+  notice.hidden = false;
+  const stuck = [];
+  for (const url of notes) if (!(await new Outbox({ user, url }).flush())) stuck.push(pages + url.slice(api.length));
+  if (!stuck.length) location.reload();
+  else notice.replaceChildren("Some changes need your decision. ", element("a", { href: stuck[0] }, "Open their note."));
+}
