@@ -4,9 +4,9 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from apps.base.core.errors import InputError
+from apps.base.core.manifests import read_sealed, sealed
 from apps.base.core.outputs import atomic_folder
 from apps.synthesis.core.engines import ENGINES
 from apps.synthesis.core.generator import Generator
@@ -29,13 +29,14 @@ def save(folder: Path, plan: Plan, statement: Statement, parts: Mapping[str, Par
             "statement": statement.as_dict(),
             "parts": {name: _checksum((staged / f"{name}{SUFFIX}").read_bytes()) for name in parts},
         }
-        manifest["checksum"] = _manifest_checksum(manifest)
-        write_durably(staged / MANIFEST, (json.dumps(manifest, indent=1, ensure_ascii=False) + "\n").encode())
+        write_durably(staged / MANIFEST, (json.dumps(sealed(manifest), indent=1, ensure_ascii=False) + "\n").encode())
 
 
 def load(folder: Path) -> Generator:
     """Quick, and free of torch: a language model is loaded when it is first used."""
-    manifest = _read_manifest(folder)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"is not a generator: a generator is a folder that holds {MANIFEST}", folder)
+    manifest = read_sealed(folder / MANIFEST, FORMAT_VERSION, "copy the whole generator again")
     try:
         engine = ENGINES.get(manifest["plan"]["engine"])
         if engine is None or manifest["engine_version"] > engine.module.VERSION:
@@ -51,28 +52,6 @@ def _read_part(folder: Path, name: str, checksum: str) -> Part:
     if not name.isidentifier() or not path.is_file() or _checksum(path.read_bytes()) != checksum:
         raise InputError("is missing or damaged; copy the whole generator again", path)
     return Part.read(path)
-
-
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    if not path.is_file():
-        raise InputError(f"is not a generator: a generator is a folder that holds {MANIFEST}", folder)
-    damaged = InputError("is damaged or was edited; copy the whole generator again", path)
-    try:
-        manifest = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise damaged from error
-    if not isinstance(manifest, dict) or not isinstance(manifest.get("version"), int):
-        raise damaged
-    if manifest["version"] > FORMAT_VERSION:
-        raise InputError(f"was saved by a newer release of ClinSynth (format {manifest['version']}); upgrade", folder)
-    if manifest.pop("checksum", None) != _manifest_checksum(manifest):
-        raise damaged
-    return manifest
-
-
-def _manifest_checksum(manifest: Mapping[str, Any]) -> str:
-    return _checksum(json.dumps(manifest, sort_keys=True).encode())
 
 
 def _checksum(content: bytes) -> str:
