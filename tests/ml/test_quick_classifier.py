@@ -31,6 +31,17 @@ def test_each_class_is_told_by_its_own_word(names):
     assert [(word.word, word.texts) for word in words["heart"] + words["knee"]] == [("murmur", 3), ("meniscus", 3)]
 
 
+def test_sharpening_finds_one_telling_word_in_long_texts():
+    draw, labels = np.random.default_rng(0), ["north", "south"] * 80
+    texts = [" ".join([*(f"w{n}" for n in draw.integers(3000, size=400)), label]) for label in labels]
+
+    def right(learner):
+        return np.mean(np.array(predict(learner.fit(texts[:100], labels[:100]), texts[100:])) == labels[100:])
+
+    assert right(QuickLearner()) < 0.9
+    assert right(QuickLearner(sharpens=True)) == 1
+
+
 def test_no_texts_have_no_probabilities():
     assert fitted(NOTES).probabilities([]).shape == (0, 3)
 

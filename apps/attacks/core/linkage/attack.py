@@ -137,7 +137,7 @@ def _infer_all(
     if design.uses_torch:
         return dict(zip(tasks, run_tasks(list(tasks.values()), "", report, workers, in_turn=True), strict=True))
     # Once, before forking; and on one thread each, since the tasks share out the cores.
-    for module in ("sklearn.linear_model", "sklearn.feature_extraction.text"):
+    for module in ("sklearn.linear_model", "sklearn.feature_extraction.text", "sklearn.feature_selection"):
         import_module(module)
     with threadpool_limits(1):
         return dict(zip(tasks, run_tasks(list(tasks.values()), "", report, workers), strict=True))

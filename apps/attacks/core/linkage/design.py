@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from apps.attacks.core.linkage.learners import QUICK_LEARNER
 from apps.attacks.core.linkage.population import Integers
 from apps.base.core.errors import ClinSynthError
 from apps.ml.classifiers.protocol import Learner
-from apps.ml.classifiers.quick import QuickLearner
 from apps.stats.splits import grouped_folds, linked_groups
 
 MOST_ATTRIBUTES, MOST_CLASSES = 8, 1000
@@ -41,7 +41,7 @@ class Design:
     """`shares` are the parts of the training patients that the attacker learns from, in turn."""
 
     attributes: tuple[str, ...]
-    learner: Learner = field(default_factory=QuickLearner)
+    learner: Learner = QUICK_LEARNER
     uses_torch: bool = False
     shares: tuple[float, ...] = SHARES
     seed: int = 0

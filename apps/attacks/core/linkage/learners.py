@@ -10,6 +10,7 @@ CLASSIFIERS = {
     QUICK: "TF-IDF with logistic regression, which is quick",
     ENCODER: "A fine-tuned BERT-family encoder, which wants a GPU",
 }
+QUICK_LEARNER = QuickLearner(least_texts=2, sharpens=True)
 DEFAULT_EPOCHS, MOST_EPOCHS = 3, 100
 
 
@@ -18,4 +19,4 @@ def learner(classifier: str, base_model: str = DEFAULT_ENCODER, epochs: int = DE
         raise ClinSynthError(f"there is no classifier named {classifier}; use one of {', '.join(CLASSIFIERS)}")
     if not 1 <= epochs <= MOST_EPOCHS:
         raise ClinSynthError(f"epochs is a whole number from 1 to {MOST_EPOCHS}")
-    return QuickLearner() if classifier == QUICK else EncoderLearner(base_model, epochs, seed=seed)
+    return QUICK_LEARNER if classifier == QUICK else EncoderLearner(base_model, epochs, seed=seed)
