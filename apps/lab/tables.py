@@ -1,6 +1,5 @@
 """The lab's figures as CSV."""
 
-import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
@@ -11,7 +10,7 @@ from django.http import FileResponse, Http404
 
 from apps.base.models import in_batches
 from apps.exports.services import Content, Export, send
-from apps.formats.core.tables.table import guarded
+from apps.formats.core.tables.writing import write_csv
 from apps.lab.access import examples_for, record_examples
 from apps.lab.core.confusion import Outcome
 from apps.lab.core.label_scores import MEASURES
@@ -145,11 +144,7 @@ def _tests(analyses: Sequence[Analysis]) -> Iterator[Mapping[str, Any]]:
 
 
 def _write(path: Path, columns: str, rows: Rows) -> None:
-    # With a byte order mark, without which Excel misreads accents.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns.split())
-        writer.writerows([_cell(row, column) for column in columns.split()] for row in rows)
+    write_csv(path, columns.split(), ([_cell(row, column) for column in columns.split()] for row in rows))
 
 
 def _cell(row: Mapping[str, Any], column: str) -> Any:
@@ -157,4 +152,4 @@ def _cell(row: Mapping[str, Any], column: str) -> Any:
         end = column.rpartition("_")[2]
         interval = row[f"{column.removesuffix(end)}interval"]
         return interval[("low", "high").index(end)] if interval else None
-    return guarded(row[column]) if isinstance(row[column], str) else row[column]
+    return row[column]

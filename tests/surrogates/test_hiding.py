@@ -1,3 +1,4 @@
+import json
 import re
 from dataclasses import replace
 from itertools import pairwise
@@ -6,7 +7,11 @@ import pytest
 
 from apps.base.core.errors import InputError
 from apps.corpora.core.kinds import Kind
+from apps.corpora.core.notes import Span
 from apps.corpora.core.people import PatientRecord
+from apps.corpora.core.schemes import DEFAULT_SCHEME
+from apps.releases.core.gold import LeakCount
+from apps.releases.core.release import Replacement
 from apps.surrogates.core.gazetteers import gazetteer
 from apps.surrogates.core.language import words
 from apps.surrogates.core.name_lists import name_lists
@@ -98,6 +103,15 @@ def test_a_harmless_word_tagged_in_doubt_stays_and_is_marked():
 def test_harmless_words_around_a_name_stay_while_the_name_goes():
     name, longer = replacing(unsure("[PATIENT:Ana Ruiz]. Then [PATIENT:Ana Ruiz denies] it."))
     assert longer == f"{name} denies"
+
+
+@pytest.mark.parametrize("tagged", ["denies", "Ruiz denies", "denies Ruiz"])
+def test_a_real_name_that_was_left_as_a_harmless_word_is_a_leak(tagged):
+    text, result = f"Saw {tagged} today.", unsure(f"Saw [PATIENT:{tagged}] today.")
+    stored = [Replacement.from_dict(json.loads(json.dumps(change.as_dict()))) for change in result.replacements]
+    gold = {word[0]: Span(*word.span(), "PATIENT") for word in re.finditer("Ruiz|denies", text)}
+    assert stored == list(result.replacements)
+    assert LeakCount(DEFAULT_SCHEME, DEFAULT_POLICY, "en").add(0, text, gold.values(), stored) == [gold["denies"]]
 
 
 def test_another_doubtful_word_becomes_one_word_and_no_hospitals_name():

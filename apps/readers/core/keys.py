@@ -12,7 +12,6 @@ from apps.corpora.core.notes import Note, Span
 from apps.corpora.core.schemes import Scheme
 from apps.releases.core.release import Replacement
 from apps.stats.splits import linked_groups
-from apps.surrogates.core.patient import Doubt
 from apps.surrogates.core.policies import Policy
 from apps.surrogates.core.rewriting import kept_on_purpose
 
@@ -59,7 +58,7 @@ class Keying:
         kinds = {span: self.scheme.kind_of(span.label) for span in sorted(set(gold.spans or ()))}
         wanted = [span for span, kind in kinds.items() if not self._is_kept(gold.text[span.start : span.end], kind)]
         treated = self._treated(replacements)
-        leaked = set(leaks(gold.text, wanted, [Span(one.start, one.end, one.label) for one in treated]))
+        leaked = set(leaks(gold.text, wanted, [span for one in treated if (span := one.treated(self.policy))]))
         found = [Instance(*_moved(span, replacements), kinds[span].value, span in leaked) for span in wanted]
         found += [
             Instance(one.released_start, one.released_end, one.kind.value, gold=False)
@@ -84,12 +83,7 @@ class Keying:
         return replace(note, text="".join(pieces) + note.text[copied:], instances=tuple(instances))
 
     def _treated(self, replacements: Sequence[Replacement]) -> list[Replacement]:
-        """A name that was tagged as a kind which is kept, or taken for a harmless word, still stands in the text."""
-        return [
-            one
-            for one in replacements
-            if not (one.kept and (self.policy.keeps(one.kind) or one.doubt == Doubt.ORDINARY_WORD))
-        ]
+        return [one for one in replacements if one.treated(self.policy)]
 
     def _is_kept(self, text: str, kind: Kind) -> bool:
         return kept_on_purpose(text, kind, policy=self.policy, language=self.language)

@@ -1,6 +1,5 @@
 """A study's results as CSV. Each file holds both stages."""
 
-import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from django.http import FileResponse, Http404
 
 from apps.base.core.errors import ClinSynthError
 from apps.exports.services import Content, Export, send
-from apps.formats.core.tables.table import guarded
+from apps.formats.core.tables.writing import write_csv
 from apps.projects.access import MANAGERS, Access
 from apps.readers.models import Study
 from apps.readers.reports import rows
@@ -87,8 +86,4 @@ def send_table(access: Access, study: Study, name: str) -> FileResponse:
 def _write(path: Path, found: Sequence[Row]) -> None:
     if not found:
         raise ClinSynthError("That table has no rows yet. Most have none until a reader has finished.")
-    # With a byte order mark, without which Excel misreads accents.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(found[0])
-        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row.values()] for row in found)
+    write_csv(path, found[0], (row.values() for row in found))

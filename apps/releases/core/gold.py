@@ -27,9 +27,7 @@ class LeakCount:
         """Count one note, and give its leaks."""
         spans = set(gold)
         wanted = [span for span in spans if not self._is_kept(text[span.start : span.end], span.label)]
-        # A name that was tagged as a kind which is kept has leaked. A year that the shift did not move has not.
-        treated = [Span(c.start, c.end, c.label) for c in replacements if not (c.kept and self._policy.keeps(c.kind))]
-        found = leaks(text, wanted, treated)
+        found = leaks(text, wanted, [span for change in replacements if (span := change.treated(self._policy))])
         self._notes += 1
         self._kept += len(spans) - len(wanted)
         self._spans.update(self._scheme.kind_of(span.label).value for span in wanted)

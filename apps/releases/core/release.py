@@ -44,6 +44,7 @@ class Replacement:
 
     `entity` is shared by a patient's mentions of one person, date or place. `kept` says that the text is unchanged on
     purpose: the policy keeps it, it is a partial date that the shift does not move, or it is a harmless word.
+    `left` counts the characters at each end that stayed as harmless words, where the rest was replaced.
     """
 
     start: int
@@ -55,6 +56,17 @@ class Replacement:
     entity: str
     kept: bool = False
     doubt: Doubt | None = None
+    left: tuple[int, int] = (0, 0)
+
+    def treated(self, policy: Policy) -> Span | None:
+        """The part of the original that cannot be a leak.
+
+        A name that was tagged as a kind which is kept, or taken for a harmless word, still stands in the text. A year
+        that the shift did not move is as hidden as any other.
+        """
+        if self.kept and (policy.keeps(self.kind) or self.doubt == Doubt.ORDINARY_WORD):
+            return None
+        return Span(self.start + self.left[0], self.end - self.left[1], self.label)
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -67,12 +79,13 @@ class Replacement:
             "entity": self.entity,
             "kept": self.kept,
             **({"doubt": self.doubt.value} if self.doubt else {}),
+            **({"left": list(self.left)} if any(self.left) else {}),
         }
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Replacement":
-        doubt = fields.get("doubt")
-        return cls(**{**fields, "kind": Kind(fields["kind"]), "doubt": Doubt(doubt) if doubt else None})
+        doubt, left = Doubt(fields["doubt"]) if fields.get("doubt") else None, tuple(fields.get("left", (0, 0)))
+        return cls(**{**fields, "kind": Kind(fields["kind"]), "doubt": doubt, "left": left})
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,9 +223,8 @@ def _rewritten(text: str, tagged: Sequence[_Tagged], patient: Patient) -> tuple[
         copied, moved = start + len(old), span.start + growth
         growth += len(new) - len(old)
         entity = patient.entity_id(entity)
+        places, left = (moved, span.end + growth), (start - span.start, span.end - copied) if old else (0, 0)
         replacements.append(
-            Replacement(
-                span.start, span.end, span.label, mention.kind, moved, span.end + growth, entity, new == old, doubt
-            )
+            Replacement(span.start, span.end, span.label, mention.kind, *places, entity, new == old, doubt, left)
         )
     return "".join(pieces) + text[copied:], tuple(replacements)
