@@ -40,7 +40,7 @@ VALUES = (
 )
 EPSILONS = ("8", "inf", "1", "16")
 # How many notes each engine writes, and the settings that differ from its defaults. Both are sized for two cores.
-COUNTS = {"terms": 1000, "steered": 280, "finetune": 512}
+COUNTS = {"terms": 1000, "steered": 280, "finetune": 640}
 PIECES = {"terms": 1000, "steered": 70, "finetune": 128}
 SETTINGS = {"terms": {}, "steered": {"note_tokens": 96}, "finetune": {"epochs": 1, "note_tokens": 80}}
 TERMS_REPEATS = 5

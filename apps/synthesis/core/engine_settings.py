@@ -90,7 +90,7 @@ FINETUNE_SAMPLING = (
     _whole("top_k", "Top k", "Draw each token from this many of the likeliest. 0 sets no such limit.", 40, 0, 100_000),
     _real("top_p", "Top p", "Draw from the likeliest tokens that make up this share. 1 takes all.", 1, 0.01, 1),
     _real("temperature", "Temperature", "Less gives safer and more repetitive text.", 1, 0.05, 5),
-    _real("repeat_penalty", "Repeat penalty", "Taken from an uncommon token's logit for each earlier use.", 1, 0, 10),
+    _real("repeat_penalty", "Repeat penalty", "Taken from an uncommon token's logit for each earlier use.", 3, 0, 10),
     _real("label_strength", "Label strength", "Above 1, a tuned model leans harder on its label's words.", 2, 0, 10),
 )
 
@@ -107,8 +107,9 @@ STEERED = (
     ),
     *_TUNING,
 )
+_STEERED_DEFAULTS = {"temperature": 0.7, "repeat_penalty": 1}
 STEERED_SAMPLING = (
     _whole("note_terms", "Terms in a note", "How many terms the model is asked to use in each note.", 10, 1, 50),
     _real("steering", "Steering", "How hard the model is pushed to use the terms. More reads less well.", 4.5, 0, 20),
-    *(replace(each, default=0.7) if each.name == "temperature" else each for each in FINETUNE_SAMPLING),
+    *(replace(each, default=_STEERED_DEFAULTS.get(each.name, each.default)) for each in FINETUNE_SAMPLING),
 )
