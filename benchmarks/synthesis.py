@@ -40,7 +40,8 @@ VALUES = (
 )
 EPSILONS = ("8", "inf", "1", "16")
 # How many notes each engine writes, and the settings that differ from its defaults. Both are sized for two cores.
-COUNTS = {"terms": 1000, "steered": 280, "finetune": 640}
+COUNTS = {"terms": 1000, "steered": 280, "finetune": 256}
+COUNTS_OF_RUNS = {"finetune-inf": 640}
 PIECES = {"terms": 1000, "steered": 70, "finetune": 128}
 SETTINGS = {"terms": {}, "steered": {"note_tokens": 96}, "finetune": {"epochs": 1, "note_tokens": 80}}
 TERMS_REPEATS = 5
@@ -105,7 +106,9 @@ def run_generator(name, folder, notes, test):
 
     def writing():
         """In pieces, so that a stop loses little."""
-        pieces = [folder / f"piece-{seed}.jsonl" for seed in range(COUNTS[engine] // PIECES[engine])]
+        pieces = [
+            folder / f"piece-{seed}.jsonl" for seed in range(COUNTS_OF_RUNS.get(name, COUNTS[engine]) // PIECES[engine])
+        ]
         for seed, piece in enumerate(pieces):
             if not piece.exists():
                 write_notes(generator.generate(PIECES[engine], seed=seed), "jsonl", piece)
