@@ -1,8 +1,8 @@
 """The attacks' figures as CSV."""
 
-import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from apps.attacks.access import accusations_for, at_risk_in, record_accusations
 from apps.attacks.models import Attack
 from apps.base.models import in_batches
 from apps.exports.services import Content, Export, send
-from apps.formats.core.tables.table import guarded
+from apps.formats.core.tables.writing import write_csv
 from apps.projects.access import Access
 
 Rows = Iterable[Mapping[str, Any]]
@@ -121,12 +121,9 @@ def _cells(row: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         if isinstance(value, dict):
             yield from ((name, value["value"]), (f"{name}_low", value["low"]), (f"{name}_high", value["high"]))
         else:
-            yield name, guarded(value) if isinstance(value, str) else value
+            yield name, value
 
 
-def _write(path: Path, rows: Rows) -> None:
-    # With a byte order mark, without which Excel misreads accents.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        for number, row in enumerate(rows):
-            writer.writerows([row.values()] if number else [row.keys(), row.values()])
+def _write(path: Path, rows: Iterator[Mapping[str, Any]]) -> None:
+    first = list(islice(rows, 1))
+    write_csv(path, first[0] if first else (), (row.values() for row in chain(first, rows)))

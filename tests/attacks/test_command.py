@@ -6,9 +6,11 @@ import pytest
 from apps.attacks.core.answer_keys import join
 from apps.attacks.management.commands.attack import Command
 from apps.base.core.errors import ClinSynthError, InputError
+from apps.corpora.core.notes import Note, Span
 from apps.corpora.core.schemes import DEFAULT_SCHEME
 from apps.formats.core.reading import read_notes
 from apps.formats.core.writing import write_notes
+from apps.surrogates.core.policies import DEFAULT_POLICY
 from tests.attacks.samples import as_tagged, gold_notes
 from tests.command_line import clinsynth
 from tests.tiny_models import save_encoder
@@ -85,6 +87,15 @@ def test_the_encoder_can_be_the_attacker(run, tmp_path):
 def test_bad_input_names_its_cause(run, line, cause):
     with pytest.raises(ClinSynthError, match=cause):
         run(line)
+
+
+def test_harmless_words_that_stayed_at_a_spans_edge_are_read_from_the_answer_key(tmp_path):
+    change = {"start": 0, "end": 7, "label": "X", "released_start": 0, "released_end": 7, "left": [4, 0]}
+    (key := tmp_path / "key.jsonl").write_text(json.dumps({"id": "a", "released_id": "b", "replacements": [change]}))
+
+    (joined,) = join([Note("b", "The Elm")], [Note("a", "The Oak")], key, DEFAULT_SCHEME)
+
+    assert joined.replacements[0].treated(DEFAULT_POLICY) == Span(4, 7, "X")
 
 
 def test_an_answer_key_is_read_however_it_was_saved_but_not_for_other_originals(files, tmp_path):

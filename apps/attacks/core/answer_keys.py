@@ -63,8 +63,10 @@ def _lines(key: Path) -> Iterator[tuple[str, tuple[int, dict[str, Any]]]]:
 
 def _is_line(line: Any) -> bool:
     def is_replacement(one: Any) -> bool:
-        has_label = isinstance(one, dict) and isinstance(one.get("label"), str)
-        return has_label and all(type(one.get(name)) is int for name in _OFFSETS)
+        if not isinstance(one, dict) or not isinstance(stayed := one.get("left", [0, 0]), list) or len(stayed) != 2:
+            return False
+        numbers = [*map(one.get, _OFFSETS), *stayed]
+        return isinstance(one.get("label"), str) and all(type(number) is int for number in numbers)
 
     return (
         isinstance(line, dict)
@@ -87,6 +89,7 @@ def _replacements(
         kind = Kind(one["kind"]) if one.get("kind") in list(Kind) else scheme.kind_of(one["label"])
         kept = original[start:end] == released[new_start:new_end]
         doubt = Doubt(one["doubt"]) if one.get("doubt") in list(Doubt) else None
-        found.append(Replacement(start, end, one["label"], kind, new_start, new_end, "", kept, doubt))
+        stayed = one.get("left", [0, 0])
+        found.append(Replacement(start, end, one["label"], kind, new_start, new_end, "", kept, doubt, tuple(stayed)))
         left, right = end, new_end
     return tuple(found) if original[left:] == released[right:] else None

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.base.core.errors import InputError
+from apps.base.core.manifests import read_sealed, sealed
 from apps.base.core.outputs import atomic_folder
 from apps.corpora.core.kinds import LANGUAGES, Kind
 from apps.corpora.core.schemes import Scheme
@@ -73,23 +74,11 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise InputError("there is no such model; `clinsynth train` makes one", folder)
     if not path.is_file():
         raise InputError(f"is not a model: a model is a folder that holds {MANIFEST}", folder)
-    damaged = InputError("is damaged or was edited; copy the model again, or retrain", path)
-    try:
-        manifest = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise damaged from error
-    if not isinstance(manifest, dict) or not isinstance(manifest.get("version"), int):
-        raise damaged
-    if manifest["version"] > FORMAT_VERSION:
-        raise InputError(f"was saved by a newer release of ClinSynth (format {manifest['version']}); upgrade", folder)
-    if manifest.pop("checksum", None) != _manifest_checksum(manifest):
-        raise damaged
-    return manifest
+    return read_sealed(path, FORMAT_VERSION, "copy the model again, or retrain")
 
 
 def _manifest_checksum(manifest: dict[str, Any]) -> str:
-    """Of the content, not the bytes, so that a change of line ends on the way does no harm."""
-    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+    return str(sealed(manifest)["checksum"])
 
 
 def _file_checksum(path: Path) -> str:

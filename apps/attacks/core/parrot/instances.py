@@ -8,7 +8,6 @@ from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
 from apps.releases.core.gold import LeakCount
 from apps.releases.core.release import Replacement
-from apps.surrogates.core.patient import Doubt
 from apps.surrogates.core.policies import Policy
 from apps.surrogates.core.rewriting import kept_on_purpose
 
@@ -38,7 +37,7 @@ class Target:
 
 
 class Instances:
-    """Reads instances off gold and an answer key."""
+    """Reads instances off gold and an answer key. Its leaks are those that the release itself counts."""
 
     def __init__(self, scheme: Scheme, policy: Policy, language: str) -> None:
         self._scheme, self._policy, self._language = scheme, policy, language
@@ -46,9 +45,7 @@ class Instances:
 
     def of(self, original: str, gold: Iterable[Span], replacements: Sequence[Replacement]) -> tuple[Instance, ...]:
         spans = sorted(set(gold))
-        # A word that was tagged, but then left as harmless, still stands in the text.
-        treated = [change for change in replacements if not (change.kept and change.doubt == Doubt.ORDINARY_WORD)]
-        leaked = self._leaks.add(0, original, spans, treated)
+        leaked = self._leaks.add(0, original, spans, replacements)
         leaks = [replace(self._moved(span, replacements), is_leak=True) for span in leaked]
         hidden = [self._moved(span, replacements) for span in spans if self._is_hidden(original, span, leaked)]
         wanted = sorted(leaks + hidden)
