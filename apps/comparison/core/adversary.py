@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,6 +54,10 @@ class _Verdicts:
 
 def measure(comparison: Comparison, progress: Progress) -> Result:
     matched, seed = comparison.matched, comparison.options.seed
+    if matched.synthetic.patients.max() < FOLDS:
+        # A generator that writes a few texts over and over is to be caught by them, so its repeats are split.
+        own = np.unique([note.patient_key for note in matched.synthetic.notes], return_inverse=True)[1]
+        matched = replace(matched, synthetic=replace(matched.synthetic, patients=own))
     for name, side in zip(matched.names, matched.samples, strict=True):
         if (patients := side.patients.max() + 1) < FEWEST_PATIENTS:
             raise NotComputableError(
@@ -96,11 +100,12 @@ def _features(texts: Sequence[str]) -> Sparse:
     return hstack(blocks, format="csr") / np.sqrt(len(blocks)) if blocks else csr_matrix((len(texts), 1))
 
 
-def _linked(*sides: Sample) -> Ints:
+def _linked(real: Sample, other: Sample) -> Ints:
     """A copy stays with its original. In another fold it would always be judged wrongly, and so look perfect."""
+    originals = {*real.whole_texts, *real.texts}
     keys: list[list[Hashable]] = [
-        [(side, patient), whole, note.text]
-        for side, own in enumerate(sides)
+        [(side, patient), *originals.intersection((whole, note.text))]
+        for side, own in enumerate((real, other))
         for patient, whole, note in zip(own.patients.tolist(), own.whole_texts, own.notes, strict=True)
     ]
     return _numbered(linked_groups(keys))

@@ -49,6 +49,10 @@ def test_a_copy_is_judged_with_its_original():
     assert figures("adversary", compared(renamed(make_notes("real")), holdout=[]))["ac1"].value == 0.5
 
 
+def test_a_generator_that_writes_one_text_is_caught():
+    assert figures("adversary", compared(renamed(make_notes("synthetic", 1) * 80), holdout=[]))["ac1"].value > 0.95
+
+
 def test_notes_of_too_few_patients_give_a_reason():
     result = measure("adversary", compared(real=make_notes("real", notes_each=40)))
     assert "training notes have too few patients" in result.reason
