@@ -64,7 +64,8 @@ def row(title, results, shown):
         value, ceiling = (None, None) if figure is None else (figure.value, figure.ceiling)
         cells.append("none" if value is None else written(value, figure.unit))
         cells[-1] += "" if ceiling is None else f" [{written(ceiling, figure.unit)}]"
-    flagged = "yes" if any(result.flagged for result in results.values()) else "no"
+    leakage = [result for group, result in results.items() if GROUPS[group].topic == "leakage"]
+    flagged = "yes" if any(result.flagged for result in leakage) else "no" if leakage else "not sought"
     print(f"| {title} | {' | '.join(cells)} | {flagged} |", flush=True)
 
 

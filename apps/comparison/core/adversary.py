@@ -54,10 +54,9 @@ class _Verdicts:
 
 def measure(comparison: Comparison, progress: Progress) -> Result:
     matched, seed = comparison.matched, comparison.options.seed
-    if matched.synthetic.patients.max() < FOLDS:
-        # A generator that writes a few texts over and over is to be caught by them, so its repeats are split.
-        own = np.unique([note.patient_key for note in matched.synthetic.notes], return_inverse=True)[1]
-        matched = replace(matched, synthetic=replace(matched.synthetic, patients=own))
+    # A generator that writes a few texts over and over is to be caught by them, so its repeats may be split.
+    own = np.unique([note.patient_key for note in matched.synthetic.notes], return_inverse=True)[1]
+    matched = replace(matched, synthetic=replace(matched.synthetic, patients=own))
     for name, side in zip(matched.names, matched.samples, strict=True):
         if (patients := side.patients.max() + 1) < FEWEST_PATIENTS:
             raise NotComputableError(

@@ -14,7 +14,7 @@ from apps.comparison.core.sampling import cut, cut_alike, sample
 from apps.synthesis.core.cohort import LabelError
 from apps.synthesis.core.engines import ENGINES
 
-_MOST_NOTES, _MOST_WORDS = 200, 150
+_MOST_NOTES, _MOST_WORDS = 100, 150
 
 REFERENCE = Measure(
     "reference_perplexity",

@@ -53,6 +53,11 @@ def test_a_generator_that_writes_one_text_is_caught():
     assert figures("adversary", compared(renamed(make_notes("synthetic", 1) * 80), holdout=[]))["ac1"].value > 0.95
 
 
+def test_a_generator_that_writes_one_text_half_the_time_is_half_caught():
+    synthetic = renamed(make_notes("synthetic", 40) + make_notes("stuck", 1) * 40)
+    assert 0.6 < figures("adversary", compared(synthetic, holdout=[]))["ac1"].value < 0.9
+
+
 def test_notes_of_too_few_patients_give_a_reason():
     result = measure("adversary", compared(real=make_notes("real", notes_each=40)))
     assert "training notes have too few patients" in result.reason
