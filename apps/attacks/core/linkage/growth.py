@@ -27,14 +27,16 @@ def _chances(sizes: Integers, people: int, size: int) -> Floats:
 
     if size > people:
         return np.asarray(hyp1f1(1, sizes + 1, -_newcomers(sizes, people, size)) / sizes, dtype=np.float64)
-    kept = _kept(people, size)
-    return np.asarray((1 - (1 - kept) ** sizes) / (sizes * kept), dtype=np.float64) if kept else np.ones(len(sizes))
+    if not (kept := _kept(people, size)):
+        return np.ones(len(sizes))
+    chances: Floats = ((1 - (1 - kept) ** sizes) / (sizes * kept)).astype(np.float64)
+    return chances
 
 
 def _alone(sizes: Integers, people: int, size: int) -> Floats:
     if size > people:
         return np.where(sizes == 1, np.exp(-_newcomers(sizes, people, size)), 0.0)
-    return (1 - _kept(people, size)) ** (sizes - 1)
+    return ((1 - _kept(people, size)) ** (sizes - 1)).astype(np.float64)
 
 
 def _kept(people: int, size: int) -> float:
