@@ -26,8 +26,13 @@ from apps.taggers.core.processes import available_cores
 from benchmarks import peers, peers_crfsuite, rule_tagger
 from benchmarks.tagging import Row, pipeline, scored, timed, took
 
-# A fold costs these two as much again as the model does, so their rows go without a leak curve.
-_TRAINED = {"crf": [], "semi-crf": [], "neural-crf": [], "bilstm": ["folds=0"], "transformer": ["folds=0"]}
+_TRAINED = {
+    "crf": [],
+    # Their budgets show what the engine does by itself. `benchmarks.attacks` measures the defence.
+    **{engine: ["defence=off"] for engine in ("semi-crf", "neural-crf")},
+    # A fold costs these two as much again as the model does, so their rows go without a leak curve.
+    **{engine: ["folds=0"] for engine in ("bilstm", "transformer")},
+}
 _BUDGET = 0.01
 
 

@@ -143,8 +143,8 @@ class _Passage:
 
     def _first_text_since(self, restarts: Mask, marked: Mask) -> Strings:
         """For each token, the text of the first marked one since the last restart, or else the empty string."""
-        counts = np.cumsum(marked)
-        earlier = (counts - marked)[self._last(restarts)]
+        counts: Integers = np.cumsum(marked)
+        earlier = (counts - marked.astype(int))[self._last(restarts)]
         first, found = self._texts.at(np.append(np.flatnonzero(marked), 0)[earlier] + 2), counts > earlier
         return Strings(first.hashes * found, np.where(found, first.factors, np.uint64(1)))
 
@@ -160,7 +160,7 @@ class _Passage:
         previous_shape, next_shape = self._beside(self._shapes, -1), self._beside(self._shapes, 1)
         sorts = [self._beside(self._sorts, step) for step in range(-2, 2)]
         is_word = self._has(_IS_WORD)
-        words, passed = np.append([0, 0, 0], np.flatnonzero(is_word) + 2), np.cumsum(is_word) - is_word
+        words, passed = np.append([0, 0, 0], np.flatnonzero(is_word) + 2), np.cumsum(_after(is_word))
         third_last, second_last, last = (self._texts.at(words[passed + step]) for step in range(3))
         for parts in (
             ("gaps=", before, shape, after),
