@@ -197,6 +197,7 @@ def main():
     parser.add_argument("--work", type=Path, required=True, help="where generators, notes and figures are kept")
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinding ends the part's own process too.
     for name in options.only:
         apart(run_part, name, options.data, options.work)
     report(options.work)

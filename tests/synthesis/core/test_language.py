@@ -75,7 +75,7 @@ def test_tuning_lowers_perplexity_and_follows_the_label(models, tuned):
 
 
 def test_private_tuning_lowers_perplexity_too(models, tmp_path):
-    plan = make_plan("finetune", model=models["llama"], epochs=1, batch_patients=100, learning_rate=0.03)
+    plan = make_plan("finetune", model=models["llama"], epochs=1, batch_patients=100, learning_rate=0.012)
     notes = make_notes(8)
     base = perplexity_of(reference_losses(models["llama"], [note.text for note in notes]))
     assert train(plan, make_notes(800), tmp_path).perplexity(notes) < 0.8 * base

@@ -15,7 +15,7 @@ from apps.synthesis.core.plans import Plan
 _TARGETS = ("c_attn", "c_proj", "c_fc", "q_proj", "k_proj", "v_proj", "o_proj", "up_proj", "down_proj")
 # The labels' gradient would fill most of the clip norm. A small gain shrinks it, and larger steps make up for that.
 _LABEL_GAIN = 0.4
-_LABEL_PACE = 10.0
+_LABEL_PACE, _NOISED_LABEL_PACE = 10.0, 3.3
 
 
 class Adapted(torch.nn.Module):
@@ -53,10 +53,11 @@ class Adapted(torch.nn.Module):
             if weight.requires_grad
         }
 
-    def groups(self) -> list[dict[str, Any]]:
+    def groups(self, *, is_noised: bool = False) -> list[dict[str, Any]]:
         """For an optimiser. `pace` multiplies the learning rate."""
         lora = [weight for weight in self.tuned().values() if weight is not self.labels.weight]
-        return [{"params": lora, "pace": 1.0}, {"params": [self.labels.weight], "pace": _LABEL_PACE}]
+        pace = _NOISED_LABEL_PACE if is_noised else _LABEL_PACE
+        return [{"params": lora, "pace": 1.0}, {"params": [self.labels.weight], "pace": pace}]
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: weight.detach().cpu().numpy().copy() for name, weight in self.tuned().items()}

@@ -67,7 +67,7 @@ class Descent:
     ) -> None:
         self._head, self._chunk_tokens, self._softmax_tokens = head, chunk_tokens, softmax_tokens
         self._module = GradSampleModule(adapted, loss_reduction="sum", strict=False)
-        self.adam = torch.optim.Adam(adapted.groups(), betas=(0.8, 0.99))
+        self.adam = torch.optim.Adam(adapted.groups(is_noised=noise > 0), betas=(0.8, 0.99))
         self.optimizer = PatientOptimizer(
             self.adam, noise_multiplier=noise, max_grad_norm=clip_norm, expected_batch_size=expected_patients
         )

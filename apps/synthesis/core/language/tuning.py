@@ -77,7 +77,8 @@ def _tune_privately(
             report()
             drawn = poisson_sample(len(patients), mechanism.rate)
             descent.accumulate([chunker.draw(patients[at], plan.settings["patient_chunks"]) for at in drawn], report)
-            descent.finish_step(learning_rate(plan.settings["learning_rate"], step, mechanism.steps))
+            rate = learning_rate(plan.settings["learning_rate"], step, mechanism.steps, is_noised=plan.is_noised)
+            descent.finish_step(rate)
             if step + 1 == mechanism.steps or time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 work.store("adapters", _checkpoint(descent, adapted, chunker.model, step + 1))
                 saved_at = time.monotonic()
