@@ -22,9 +22,10 @@ import numpy as np
 
 from apps.comparison.core.figures import written
 from apps.comparison.core.groups import GROUPS, METHOD_VERSION, QUICK, measure
-from apps.comparison.core.inputs import Comparison, Options
+from apps.comparison.core.inputs import Comparison
 from apps.comparison.core.neighbours import nearest_neighbours
 from apps.comparison.core.ngrams import encode
+from apps.comparison.core.options import Options
 from apps.comparison.core.results import Result
 from apps.corpora.core.notes import Note
 from apps.formats.core.writing import write_notes

@@ -19,7 +19,6 @@ APPS = [
     "synthesis",
     "readers",
     "attacks",
-    "comparison",
 ]
 
 api: list[URLPattern | URLResolver] = [

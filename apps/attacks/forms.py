@@ -2,10 +2,10 @@ from typing import Any
 
 from django import forms
 
-from apps.attacks.core.linkage.design import MOST_ATTRIBUTES, SHARES
-from apps.attacks.core.linkage.learners import CLASSIFIERS, DEFAULT_EPOCHS, MOST_EPOCHS, QUICK
+from apps.attacks.core.linkage.choices import CLASSIFIERS, DEFAULT_EPOCHS, MOST_EPOCHS, QUICK, SHARES
+from apps.attacks.core.linkage.design import MOST_ATTRIBUTES
 from apps.attacks.services import fields_of
-from apps.ml.classifiers.encoder import DEFAULT_ENCODER
+from apps.ml.classifiers import DEFAULT_ENCODER
 from apps.releases.models import Release
 from apps.taggers.engine_forms import EngineForm
 from apps.taggers.services import TRAINABLE

@@ -6,8 +6,9 @@ from typing import Any
 from apps.attacks.core.answer_keys import Joined, join
 from apps.attacks.core.linkage import attack as linking
 from apps.attacks.core.linkage.cases import case_of, own_people, patient_of
+from apps.attacks.core.linkage.choices import ENCODER
 from apps.attacks.core.linkage.design import Case, Design
-from apps.attacks.core.linkage.learners import ENCODER, learner
+from apps.attacks.core.linkage.learners import learner
 from apps.attacks.core.linkage.population import Population, read_people
 from apps.attacks.core.parrot import attack as parroting
 from apps.attacks.core.parrot.instances import Instances, Target
@@ -20,7 +21,7 @@ from apps.formats.arguments import read_input
 from apps.formats.core.columns import find_column, listed
 from apps.formats.core.people import PeopleOptions, read_patients
 from apps.formats.core.reading import read_notes
-from apps.ml.classifiers.encoder import DEFAULT_ENCODER
+from apps.ml.classifiers import DEFAULT_ENCODER
 from apps.ml.pretrained import locate
 from apps.surrogates.core.policies import load_policy
 from apps.taggers.arguments import scheme_from

@@ -1,6 +1,7 @@
 """The attacks' figures as text for a terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from apps.attacks.core.linkage.inference import Source
 from apps.attacks.core.parrot.attack import ATTACKERS
@@ -71,3 +72,8 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [[printable(cell) for cell in row] for row in (heads, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in lines)
+
+
+def listed(shown: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterable[str]:
+    for rows in filter(None, shown.values()):
+        yield "\n".join(printable("  ".join(f"{key}={value}" for key, value in row.items())) for row in rows)

@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from apps.attacks.core.linkage.choices import CLASSIFIERS, MOST_EPOCHS
 from apps.attacks.core.linkage.design import MOST_ATTRIBUTES
-from apps.attacks.core.linkage.learners import CLASSIFIERS, MOST_EPOCHS
 from apps.attacks.core.parrot.attack import ATTACKERS
 from apps.attacks.models import Accusation, Attack, PatientAtRisk
 from apps.corpora.serializers import ProvenanceSerializer

@@ -11,8 +11,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from apps.accounts.models import User
-from apps.attacks.core.linkage.design import FEWEST_PATIENTS, SHARES, Design
-from apps.attacks.core.linkage.learners import DEFAULT_EPOCHS, ENCODER, QUICK, learner
+from apps.attacks.core.linkage.choices import DEFAULT_EPOCHS, ENCODER, QUICK, SHARES
+from apps.attacks.core.linkage.design import FEWEST_PATIENTS, Design
+from apps.attacks.core.linkage.learners import learner
 from apps.attacks.core.linkage.population import attributes_of, read_people
 from apps.attacks.core.parrot.parroting import Parrot
 from apps.attacks.models import Attack, PatientAtRisk
@@ -21,7 +22,7 @@ from apps.corpora.people import patient_table
 from apps.formats.core.limits import Limits
 from apps.jobs.models import Job
 from apps.jobs.services import start_job
-from apps.ml.classifiers.encoder import DEFAULT_ENCODER
+from apps.ml.classifiers import DEFAULT_ENCODER
 from apps.releases.core.metadata import SHIFT_FIELD
 from apps.releases.making.measuring import gold_for
 from apps.releases.models import Release

@@ -5,12 +5,14 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from pkgutil import resolve_name
-from typing import Literal, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 from apps.base.core.progress import Progress, unwatched
-from apps.comparison.core.inputs import Comparison
 from apps.comparison.core.results import NotComputableError, Result
 from apps.ml.memory import memory_explained
+
+if TYPE_CHECKING:
+    from apps.comparison.core.inputs import Comparison
 
 # Of the methods. Raise it when the same notes would give other figures, so that stored ones count as stale.
 METHOD_VERSION = 1
@@ -51,7 +53,7 @@ QUICK = tuple(name for name, group in GROUPS.items() if group.is_quick)
 HEADLINES = {"tstr": "documents", "mauve": "mauve", "ac1": "adversary"}
 
 
-def measure(name: str, comparison: Comparison, progress: Progress = unwatched) -> Result:
+def measure(name: str, comparison: "Comparison", progress: Progress = unwatched) -> Result:
     """Notes that allow no figure give a result with a `reason`. A missing model or too little memory raises."""
     group = GROUPS[name]
     progress(group.title)

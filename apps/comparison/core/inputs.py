@@ -4,33 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from apps.comparison.core.options import FEWEST_NOTES, Options
 from apps.comparison.core.results import NotComputableError
 from apps.comparison.core.sampling import Matched, count_words, cut_alike, cut_like, sample
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord
 from apps.corpora.core.schemes import DEFAULT_SCHEME, Scheme
-from apps.ml.classifiers.encoder import DEFAULT_ENCODER
 from apps.synthesis.core.generator import Generator
 from apps.taggers.core.protocol import Tagger
-
-FEWEST_NOTES = 20
-DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-DEFAULT_REFERENCE_MODEL = "distilbert/distilgpt2"
-
-
-@dataclass(frozen=True, slots=True)
-class Options:
-    """Plain values, to be stored with a result. Utility is measured on `most_notes` a side; leakage on every note."""
-
-    label_field: str = ""
-    label_values: tuple[str, ...] = ()  # By default, all but the rare ones.
-    diagnosis_field: str = ""  # Of `meta` or the patient table, besides those whose names say so.
-    language: str = "en"
-    most_notes: int = 2000
-    seed: int = 0
-    encoder: str = DEFAULT_ENCODER
-    embedder: str = DEFAULT_EMBEDDER
-    reference_model: str = DEFAULT_REFERENCE_MODEL
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,12 @@
 """Results as CSV files."""
 
-import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from apps.comparison.core.groups import GROUPS
 from apps.comparison.core.results import Cell, Place, Result, Table
-from apps.formats.core.tables.table import guarded
+from apps.formats.core.tables.writing import write_csv
 
 FIGURES = "figures.csv"
 
@@ -35,15 +34,7 @@ def write_tables(folder: Path, results: Results, *, confidential: bool = False) 
             for corpus, table in tables.items()
             for row in table.rows
         )
-        write_table(folder / f"{name}.csv", ["Corpus", *columns], rows)
-
-
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    # With a byte order mark, without which Excel misreads accents.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        write_csv(folder / f"{name}.csv", ["Corpus", *columns], rows)
 
 
 def _tables(results: Mapping[str, Result], confidential: bool) -> Iterator[Table]:

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from apps.ml.classifiers import DEFAULT_ENCODER
 from apps.ml.classifiers.protocol import Classifier, Indifferent, classes_of
 from apps.ml.memory import memory_explained
-
-# Cased, multilingual, under the Apache licence, and small enough to fine-tune on a CPU.
-DEFAULT_ENCODER = "distilbert/distilbert-base-multilingual-cased"
 
 
 @dataclass(frozen=True, slots=True)

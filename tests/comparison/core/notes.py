@@ -4,7 +4,8 @@ import random
 from dataclasses import replace
 
 from apps.comparison.core.groups import measure
-from apps.comparison.core.inputs import Comparison, Options
+from apps.comparison.core.inputs import Comparison
+from apps.comparison.core.options import Options
 from apps.corpora.core.notes import Note
 
 WARDS = ("Heart", "Bone", "Lung", "Skin")

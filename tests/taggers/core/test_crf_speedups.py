@@ -82,6 +82,7 @@ def test_stretches_give_the_marginals_and_path_of_one_walk(length, stickiness):
 
 
 def test_a_trained_model_reads_as_crfsuite_reads_it(crf):
+    crf = crf.plain
     theirs, model = pycrfsuite.Tagger(), read_weights(crf._weights)
     theirs.open_inmemory(crf._weights)
     for note in invented_notes(5, seed=11):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from apps.attacks.core.linkage.choices import SHARES
 from apps.attacks.core.linkage.learners import QUICK_LEARNER
 from apps.attacks.core.linkage.population import Integers
 from apps.base.core.errors import ClinSynthError
@@ -17,7 +18,6 @@ MOST_ATTRIBUTES, MOST_CLASSES = 8, 1000
 FEWEST_PATIENTS = 10
 # With fewer patients than this, a tenth of them is too few to test on.
 CROSS_VALIDATE_BELOW = 5000
-SHARES = (0.1, 0.25, 0.5, 1.0)
 _FOLDS = 5
 
 

@@ -1,17 +1,13 @@
 """The classifiers that a linkage attacker may use."""
 
+from apps.attacks.core.linkage.choices import CLASSIFIERS, DEFAULT_EPOCHS, MOST_EPOCHS, QUICK
 from apps.base.core.errors import ClinSynthError
-from apps.ml.classifiers.encoder import DEFAULT_ENCODER, EncoderLearner
+from apps.ml.classifiers import DEFAULT_ENCODER
+from apps.ml.classifiers.encoder import EncoderLearner
 from apps.ml.classifiers.protocol import Learner
 from apps.ml.classifiers.quick import QuickLearner
 
-QUICK, ENCODER = "quick", "encoder"
-CLASSIFIERS = {
-    QUICK: "TF-IDF with logistic regression, which is quick",
-    ENCODER: "A fine-tuned BERT-family encoder, which wants a GPU",
-}
 QUICK_LEARNER = QuickLearner(least_texts=2, sharpens=True)
-DEFAULT_EPOCHS, MOST_EPOCHS = 3, 100
 
 
 def learner(classifier: str, base_model: str = DEFAULT_ENCODER, epochs: int = DEFAULT_EPOCHS, seed: int = 0) -> Learner:

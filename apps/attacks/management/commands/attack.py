@@ -1,13 +1,10 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NoReturn
 
-from apps.attacks import from_files, reports, verdicts
-from apps.attacks.core.linkage.design import SHARES
-from apps.attacks.core.linkage.learners import CLASSIFIERS, DEFAULT_EPOCHS, QUICK
+from apps.attacks.core.linkage.choices import CLASSIFIERS, DEFAULT_EPOCHS, QUICK, SHARES
 from apps.base import command
 from apps.corpora.core.kinds import LANGUAGES
 from apps.formats.arguments import add_input_arguments
@@ -44,6 +41,8 @@ class Command(command.Command):
             add_input_arguments(own)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from apps.attacks import from_files, reports, verdicts  # Here, so that --help loads no NumPy.
+
         if options["attack"] == "parrot":
             figures, cautions, shown = from_files.parrot(options, self)
             summary, report = verdicts.parrot_summary(figures), reports.parrot_report(figures)
@@ -57,12 +56,7 @@ class Command(command.Command):
             self.stdout.write(json.dumps({"summary": asdict(summary), "cautions": cautions, **figures, **shown}))
         else:
             said = map(reports.printable, [summary.sentence, *cautions, verdicts.LOWER_BOUND])
-            self.stdout.write("\n\n".join([*report, *_listed(shown), *said]))
-
-
-def _listed(shown: Mapping[str, Sequence[Mapping[str, Any]]]) -> Iterable[str]:
-    for rows in filter(None, shown.values()):
-        yield "\n".join(reports.printable("  ".join(f"{key}={value}" for key, value in row.items())) for row in rows)
+            self.stdout.write("\n\n".join([*report, *reports.listed(shown), *said]))
 
 
 def _add_parrot_arguments(parser: ArgumentParser) -> None:
