@@ -12,7 +12,7 @@ const PROBLEMS = {
 /** Opens on `selected`, or else on the last search. Resolves to the {note, start, end} that was chosen, or to null. */
 export async function searchCorpus(url, selected) {
   const [dialog, field, status, list] = ["searching", "query", "search-status", "search-results"].map(byId);
-  let [chosen, latest, timer] = [null, 0, 0];
+  let [chosen, asked, latest, timer] = [null, null, 0, 0];
 
   const entry = ({ number, patient, count, hits, marked }) => {
     const open = ({ start, end }) => {
@@ -32,6 +32,7 @@ export async function searchCorpus(url, selected) {
 
   const run = async (page = 1) => {
     const [turn, query] = [++latest, field.value.trim()];
+    asked = query;
     const { data, problem, detail } = query ? await request(url, { query, page }) : {};
     if (turn !== latest) return;
     if (page === 1) list.replaceChildren();
@@ -48,12 +49,16 @@ export async function searchCorpus(url, selected) {
   if (selected) field.value = selected.replace(/\s+/g, " ").slice(0, field.maxLength);
   field.oninput = () => {
     clearTimeout(timer);
-    timer = setTimeout(run, PAUSE_MS);
+    // The same list drawn again would swallow a click that had begun on it.
+    if (field.value.trim() !== asked) timer = setTimeout(run, PAUSE_MS);
   };
   field.onkeydown = (event) => event.key === "Enter" && !event.isComposing && (event.preventDefault(), run());
+  list.replaceChildren();
   const closed = choose(dialog);
   field.select();
   run();
   await closed;
+  clearTimeout(timer);
+  latest++; // An answer that comes late must not draw over the next search.
   return chosen;
 }
