@@ -73,7 +73,9 @@ def _stock(plan, layers, device):
     network, optimizer, _ = PrivacyEngine().make_private(
         module=network,
         optimizer=torch.optim.Adam([weight for weight in network.parameters() if weight.requires_grad]),
-        data_loader=torch.utils.data.DataLoader(range(1000), batch_size=STEP_ROWS),
+        data_loader=torch.utils.data.DataLoader(
+            torch.utils.data.TensorDataset(torch.arange(1000)), batch_size=STEP_ROWS
+        ),
         noise_multiplier=1,
         max_grad_norm=0.1,
     )
