@@ -37,7 +37,9 @@ def test_from_a_budget_to_synthetic_notes(team, body):
     )
     assert (generator["statement"]["unit"], generator["statement"]["epsilon"]) == ("patient", 8)
     assert generator["charge"]["counted"] == {"epsilon": 8, "delta": 8e-7}
-    assert officer.get(team.url("api:privacy-budget")).json()["patients"] == [{"epsilon": 8, "delta": 8e-7, "patients": 60}]
+    assert officer.get(team.url("api:privacy-budget")).json()["patients"] == [
+        {"epsilon": 8, "delta": 8e-7, "patients": 60}
+    ]
 
     asked = {"count": 6, "sampling": {"note_terms": 2}}
     corpus = manager.post(team.url("api:write-notes", generator["id"]), asked).json()["result"]["corpus"]
