@@ -8,6 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.audit.models import Entry
+from apps.base.core.manifests import sealed
 from apps.taggers.core import engines, store
 from apps.taggers.models import Evaluation, Tagger
 from apps.taggers.services import start_evaluation
@@ -47,7 +48,7 @@ def resealed(files, /, **changes):
     del manifest["checksum"]
     manifest["files"] = {name: hashlib.sha256(files[name]).hexdigest() for name in manifest["files"]}
     manifest |= changes
-    return files | {MANIFEST: json.dumps(manifest | {"checksum": store._manifest_checksum(manifest)})}
+    return files | {MANIFEST: json.dumps(sealed(manifest))}
 
 
 def test_a_model_goes_in_and_out_and_in_again_and_its_patients_are_unknown(team, files, site):

@@ -36,8 +36,7 @@ def save(tagger: Tagger, folder: Path) -> None:
             **({"curve": None, _DEFENDED_CURVE: curve} if isinstance(tagger, Defended) else {"curve": curve}),
             "files": {path.relative_to(staged).as_posix(): _file_checksum(path) for path in files},
         }
-        manifest["checksum"] = _manifest_checksum(manifest)
-        (staged / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+        (staged / MANIFEST).write_text(json.dumps(sealed(manifest), indent=1) + "\n", encoding="utf-8")
         for path in (*files, staged / MANIFEST):
             path.chmod(0o600)
 
@@ -75,10 +74,6 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"is not a model: a model is a folder that holds {MANIFEST}", folder)
     return read_sealed(path, FORMAT_VERSION, "copy the model again, or retrain")
-
-
-def _manifest_checksum(manifest: dict[str, Any]) -> str:
-    return str(sealed(manifest)["checksum"])
 
 
 def _file_checksum(path: Path) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from apps.base.core.errors import InputError
+from apps.base.core.manifests import sealed
 from apps.taggers.core import store, wordlists
 from apps.taggers.core.crf.features_v1 import Features
 from apps.taggers.core.crf.sequences import passages
@@ -72,7 +73,7 @@ def test_an_edited_manifest_is_refused(model):
 def test_a_model_from_a_newer_release_is_refused(model, newer):
     manifest = edit(model, **newer)
     del manifest["checksum"]
-    edit(model, checksum=store._manifest_checksum(manifest))
+    edit(model, **sealed(manifest))
     with pytest.raises(InputError, match="newer release"):
         store.load(model)
 
