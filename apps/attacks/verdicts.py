@@ -64,10 +64,20 @@ def parrot_summary(figures: Figures) -> Summary:
         verdict, meaning = Verdict.SUCCEEDED, "The leaks do not hide: lower the leak budget, or fix them."
     elif best["leaks"] < _FEW_LEAKS:
         verdict, meaning = Verdict.UNCLEAR, "So few leaks say little about how well others would hide."
+    elif _might_work(figures):
+        verdict = Verdict.UNCLEAR
+        meaning = f"A luckier or a choosier attacker might find a fifth of the leaks at over {TOO_PRECISE:.0%}."
     else:
         verdict = Verdict.FAILED
         meaning = f"None of the four that finds a fifth of the leaks is right more than {TOO_PRECISE:.0%} of the time."
     return Summary(verdict, f"{did} {meaning}", numbers | {"best_cut": figures["best_cut"]})
+
+
+def _might_work(figures: Figures) -> bool:
+    """An attack is said to fail only if neither its interval nor the parrot's best cut passes the limit."""
+    best, cut = figures["attackers"][figures["strongest"]], figures["best_cut"]
+    lucky = (best["recall"]["value"] or 0) >= FINDS_MANY and (best["precision"]["high"] or 0) > TOO_PRECISE
+    return bool(lucky or (cut and cut["precision"] > TOO_PRECISE))
 
 
 def parrot_cautions(figures: Figures) -> list[str]:

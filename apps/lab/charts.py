@@ -13,8 +13,8 @@ Interval = Sequence[float | None] | None
 
 _COLOURS = ("#0f6674", "#b45f06", "#5f2bbd", "#55636e", "#a8193b", "#1b4fb8", "#465f0d", "#92197f")
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "x", "cross", "triangle-down", "star")
-_F1 = {"title": {"text": "Strict F1, with its 95% interval"}}
-_LEAKS = {"title": {"text": "Leak rate, to its 95% upper bound"}, "tickformat": ".2~%", "rangemode": "tozero"}
+_F1 = {"title": {"text": "Strict F1"}}
+_LEAKS = {"title": {"text": "Leak rate, and its bound"}, "tickformat": ".2~%", "rangemode": "tozero"}
 
 # For each tagger, in each category: the value and its interval.
 Dots = Sequence[Mapping[Any, tuple[float | None, Interval]]]
@@ -105,6 +105,6 @@ def times(analyses: Sequence[Analysis]) -> dict[str, Figure]:
         return _dots(analyses, {one.id: one.name for one in analyses}, dots, axis)
 
     return {
-        "training": chart("training_seconds", "Seconds for one training"),
-        "tagging": chart("characters_a_second", "Characters tagged a second"),
+        "training": chart("training_seconds", "Seconds to train"),
+        "tagging": chart("characters_a_second", "Characters a second"),
     }

@@ -179,19 +179,21 @@ def test_one_patient_or_an_engine_that_learns_nothing_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("exposed", "accused", "leaked", "verdict"),
+    ("exposed", "accused", "leaked", "surest", "verdict"),
     [
-        (20, 200, 30, "failed"),
-        (20, 100, 30, "succeeded"),
-        (5, 0, 30, "failed"),
-        (1, 50, 3, "unclear"),
-        (0, 9, 0, "unclear"),
+        (20, 400, 30, 0.1, "failed"),
+        (20, 400, 30, 0.5, "unclear"),
+        (20, 120, 30, 0.15, "unclear"),
+        (20, 100, 30, 0.5, "succeeded"),
+        (5, 0, 30, 0.1, "failed"),
+        (1, 50, 3, 0.5, "unclear"),
+        (0, 9, 0, 0.5, "unclear"),
     ],
 )
-def test_the_verdict_follows_the_target(exposed, accused, leaked, verdict):
+def test_the_verdict_follows_the_target(exposed, accused, leaked, surest, verdict):
     best = asdict(score(calls(exposed, accused, leaked, 1000)))
-    cut = {"leaks_exposed": 6, "surrogates_accused": 6, "precision": 0.5}
+    cut = {"leaks_exposed": 6, "surrogates_accused": round(6 / surest) - 6, "precision": surest}
     figures = {"strongest": "parrot", "attackers": {"parrot": best}, "best_cut": cut}
 
     assert parrot_summary(figures).verdict == verdict
-    assert bool(parrot_cautions(figures)) == (accused > 0)
+    assert bool(parrot_cautions(figures)) == (surest > 0.15)
