@@ -35,6 +35,7 @@ def test_a_patient_keeps_a_random_id(run):
     save("jan.jsonl", "[PATIENT:Vennick] came")
     save("feb.jsonl", "[PATIENT:Vennick] left", "n2")
     run(f"{FIRST} --policy safe-harbor")
+    Path("jan.answers").write_text(Path("jan.answers").read_text(), encoding="utf-16", newline="\r\n")
     run(f"{NEXT} --policy safe-harbor {EARLIER}")
     assert [note["patient"] for note in lines("feb.out")] == [lines("jan.out")[0]["patient"]]
 
@@ -47,6 +48,7 @@ def test_a_patient_keeps_a_random_id(run):
         (f"{NEXT} --earlier feb.jsonl jan.out jan.answers", "does not fit"),
         (f"{NEXT} --earlier jan.jsonl jan.jsonl jan.answers", "not in the earlier release"),
         (f"{NEXT} --earlier jan.jsonl jan.out jan.out", "is not an answer key"),
+        (f"{NEXT} --earlier jan.jsonl jan.out empty", "lists no note"),
         (f"{NEXT} --earlier jan.jsonl jan.out missing", "cannot be read"),
         (f"{NEXT} --answer-key jan.answers {EARLIER}", "is the answer key of earlier run 1"),
     ],
@@ -54,6 +56,7 @@ def test_a_patient_keeps_a_random_id(run):
 def test_files_that_do_not_belong_together_are_refused(run, arguments, cause):
     save("jan.jsonl", "[PATIENT:Vennick] came")
     save("feb.jsonl", "[PATIENT:Vennick] left")
+    Path("empty").touch()
     Path("other.key").write_text("another long passphrase")
     run(FIRST)
     status, said = run(arguments)

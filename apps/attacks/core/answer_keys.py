@@ -10,6 +10,7 @@ from apps.base.core.errors import InputError
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import Scheme
+from apps.releases.core.answer_files import open_answer_key
 from apps.releases.core.release import Replacement
 from apps.surrogates.core.patient import Doubt
 
@@ -45,10 +46,7 @@ def join(release: Iterable[Note], originals: Iterable[Note], key: Path, scheme: 
 
 
 def _lines(key: Path) -> Iterator[tuple[str, tuple[int, dict[str, Any]]]]:
-    with key.open("rb") as file:
-        # Windows' shells save what is redirected to them as UTF-16.
-        encoding = "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    with key.open(encoding=encoding, errors="replace") as file:
+    with open_answer_key(key) as file:
         for number, text in enumerate(file, 1):
             if not text.strip():
                 continue

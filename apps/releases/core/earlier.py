@@ -4,12 +4,14 @@ import json
 import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Note, Span
 from apps.formats.core.reading import read_notes
 from apps.formats.core.scratch import scratch
+from apps.releases.core.answer_files import open_answer_key
 from apps.releases.core.continuity import Delivered
 from apps.releases.core.release import Released, Replacement, derived_note_id
 from apps.surrogates.core.keys import Key
@@ -39,7 +41,10 @@ def earlier_notes(originals: Iterable[Note], release: Path, answer_key: Path, ke
             note: Note = pickle.loads(row[0])
             return note
 
-        for note_id, released_id, changes in _answers(answer_key):
+        answers = _answers(answer_key)
+        if (first := next(answers, None)) is None:
+            raise InputError("lists no note, so there is nothing to keep in step with", answer_key)
+        for note_id, released_id, changes in chain([first], answers):
             original = find(note_id, is_released=False)
             released = Released(note_id, find(released_id, is_released=True), changes)
             if not _fits(original, released):
@@ -60,7 +65,7 @@ def _stored(note_id: str) -> bytes:
 
 def _answers(path: Path) -> Iterator[tuple[str, str, tuple[Replacement, ...]]]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with open_answer_key(path) as file:
             for fields in map(json.loads, filter(str.strip, file)):
                 changes = tuple(map(Replacement.from_dict, fields["replacements"]))
                 offsets = [(each.start, each.end, each.released_start, each.released_end) for each in changes]
