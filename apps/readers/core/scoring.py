@@ -9,8 +9,6 @@ from apps.readers.core.keys import Instance
 from apps.readers.core.marks import Mark, overlap
 from apps.readers.core.significance import Table, chi_square, permutation_p
 
-SCORING_VERSION = 1
-
 Place = tuple[int, int]  # A note's number, and an instance's position in that note's key.
 
 
