@@ -19,6 +19,7 @@ class Pagination(PageNumberPagination):
 
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ClinSynthError):
-        return Response({"detail": str(error)}, status=400)
+        remedies = {"remedies": [one._asdict() for one in error.remedies]} if error.remedies else {}
+        return Response({"detail": str(error), **remedies}, status=400)
     # One wording for what does not exist and for what is not yours.
     return exception_handler(NotFound() if isinstance(error, Http404) else error, context)

@@ -2,7 +2,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from django.db import models
+from django.db import connection, models
 from django.utils import timezone
 
 Row = TypeVar("Row", bound=models.Model)
@@ -28,3 +28,11 @@ def in_batches(rows: models.QuerySet[Row], *, by: str = "pk", size: int = 500) -
     while batch := list(rows.filter(**after).order_by(by)[:size]):
         after = {f"{by}__gt": getattr(batch[-1], by)}
         yield batch
+
+
+def refresh_statistics(*tables: type[models.Model]) -> None:
+    """After bulk writes. Until PostgreSQL has counted them, it takes a new corpus for empty, and plans accordingly."""
+    if connection.vendor == "postgresql":
+        names = ", ".join(connection.ops.quote_name(table._meta.db_table) for table in tables)
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {names}")

@@ -1,6 +1,7 @@
 """Hugging Face models, by name or from a folder. No code that comes with a model is ever run."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,8 +19,13 @@ class ModelError(ClinSynthError):
 
 
 def locate(name: str) -> str:
-    """A folder's path, or else a name on the hub. This imports nothing, so a mistyped path fails at once."""
+    """A folder's path, the folder of that name under CLINSYNTH_MODELS, or else a name on the hub.
+
+    This imports nothing, so a mistyped path fails at once.
+    """
     folder = Path(name).expanduser()
+    if not folder.is_dir() and _HUB_NAME.fullmatch(name) and (models := os.environ.get("CLINSYNTH_MODELS")):
+        folder = Path(models).expanduser() / name
     if name and folder.is_dir():
         if not (folder / "config.json").is_file():
             raise ModelError(f"{name}: is not a Hugging Face model, since it holds no config.json")
@@ -107,6 +113,13 @@ def _cause(name: str, error: Exception) -> str:
         return f"the model {name} needs code of its own, which ClinSynth never runs; choose another"
     if Path(locate(name)).is_dir() or isinstance(error, ValueError | KeyError):
         return f"the model {name} cannot be loaded: {str(error).strip().partition(chr(10))[0][:200]}"
+    from huggingface_hub import is_offline_mode
+
+    if is_offline_mode():
+        return (
+            f"the model {name} is not on this machine, and HF_HUB_OFFLINE forbids a download. Check the name, or "
+            f"download the model elsewhere and copy it to the folder {name} under CLINSYNTH_MODELS"
+        )
     return (
         f"the model {name} could not be downloaded: Hugging Face is out of reach, or has no public model of that name. "
         "Check the name, or download the model elsewhere and give its folder as the base model"

@@ -19,6 +19,40 @@ def clopper_pearson_upper(events: float, trials: float, confidence: float = 0.95
     return 1.0 if events == trials else float(betaincinv(events + 1, trials - events, confidence))
 
 
+def weighted_clopper_pearson_upper(
+    scores: Sequence[float], trials: int, largest: float, confidence: float = 0.95
+) -> float | None:
+    """The one-sided upper bound for the mean of trials that score from 0 to `largest`. Zeros may be left out.
+
+    Clopper-Pearson's bound is a quantile of the mean of the trials and one added success, under flat Dirichlet weights.
+    This is the same with the added trial scoring `largest`, from the beta distribution of that mean and variance. Where
+    every score is 0 or `largest`, it is exactly `largest` times Clopper-Pearson's.
+    """
+    from scipy.special import betaincinv
+
+    if len(scores) > trials or not all(0 <= score <= largest for score in scores):
+        raise ValueError("there is at most one score a trial, between 0 and the largest")
+    if trials == 0:
+        return None
+    shares = [score / largest for score in scores]
+    mean = (sum(shares) + 1) / (trials + 1)
+    variance = ((sum(share**2 for share in shares) + 1) / (trials + 1) - mean**2) / (trials + 2)
+    if variance <= 0:
+        return largest
+    size = mean * (1 - mean) / variance - 1
+    return largest * float(betaincinv(mean * size, (1 - mean) * size, confidence))
+
+
+def fay_feuer_upper(events: Sequence[float], added: float, confidence: float = 0.95) -> float:
+    """Fay and Feuer's (1997) gamma bound for the expected total of clusters' events, with one cluster of `added`."""
+    from scipy.special import gammaincinv
+
+    if added <= 0 or any(count < 0 for count in events):
+        raise ValueError("the added cluster needs events, and no count may be negative")
+    mean, variance = sum(events) + added, sum(count**2 for count in events) + added**2
+    return variance / mean * float(gammaincinv(mean**2 / variance, confidence))
+
+
 def korn_graubard_upper(events: Sequence[int], trials: Sequence[int], confidence: float = 0.95) -> float | None:
     """The one-sided upper bound for a rate whose events cluster, from each cluster's counts.
 

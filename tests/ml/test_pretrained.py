@@ -17,7 +17,11 @@ def load(folder):
 
 
 def test_a_model_that_cannot_be_downloaded_says_what_to_do(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    def out_of_reach(*_, **__):
+        raise OSError
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("transformers.AutoConfig.from_pretrained", out_of_reach)
     with pytest.raises(ModelError, match=r"clinsynth/absent could not be downloaded.*give its folder"):
         pretrained.load_config("clinsynth/absent")
 

@@ -5,10 +5,25 @@ message names places and causes, and never quotes a note.
 """
 
 from os import PathLike
+from typing import NamedTuple
+
+from apps.base.core.characters import one_line
+
+
+class Remedy(NamedTuple):
+    """The page on which a refusal can be put right."""
+
+    text: str
+    url: str
 
 
 class ClinSynthError(Exception):
     """Something that the user can understand and put right."""
+
+    remedies: tuple[Remedy, ...] = ()
+
+    def __str__(self) -> str:
+        return one_line(super().__str__())
 
 
 class InputError(ClinSynthError):
@@ -22,4 +37,4 @@ class InputError(ClinSynthError):
         place = [str(self.file)] if self.file is not None else []
         if self.line is not None:
             place.append(f"line {self.line}")
-        return f"{', '.join(place)}: {self.cause}" if place else self.cause
+        return one_line(f"{', '.join(place)}: {self.cause}" if place else self.cause)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from apps.base.core.documents import read_json
 from apps.base.core.errors import InputError
 
 
@@ -17,8 +18,8 @@ def read_sealed(path: Path, newest_version: int, remedy: str) -> dict[str, Any]:
     """`remedy` tells the user what to do about damage."""
     damaged = InputError(f"is damaged or was edited; {remedy}", path)
     try:
-        manifest = json.loads(path.read_bytes())
-    except ValueError as error:
+        manifest = read_json(path)
+    except InputError as error:
         raise damaged from error
     if not isinstance(manifest, dict) or not isinstance(version := manifest.get("version"), int):
         raise damaged

@@ -21,6 +21,12 @@ def percent(share: float | None, places: int = 1) -> str:
     return f"{share * 100:.{places}f}%"
 
 
+@register.filter(name="confidence")
+def confidence_in_words(level: float) -> str:
+    """`95%`, `99.83%`"""
+    return f"{level * 100:.{4 if level < 0.9999 else 7}g}%"
+
+
 @register.filter
 def ratio(value: float | None) -> str:
     """A score such as F1, to three places."""

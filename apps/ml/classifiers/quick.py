@@ -24,21 +24,27 @@ class QuickLearner:
     sharpens: bool = False
 
     def fit(self, texts: Sequence[str], labels: Sequence[str]) -> Classifier:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.feature_extraction.text import TfidfVectorizer
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.preprocessing import normalize
+        return self.fit_with(self.vectoriser(), texts, labels)
 
-        classes = classes_of(texts, labels)
-        if len(classes) == 1:
-            return Indifferent(classes)
-        vectoriser = TfidfVectorizer(
+    def vectoriser(self) -> Any:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        return TfidfVectorizer(
             sublinear_tf=True,
             ngram_range=(1, self.longest_phrase),
             min_df=self.least_texts,
             max_features=self.most_words,
             token_pattern=self.token_pattern,
         )
+
+    def fit_with(self, vectoriser: Any, texts: Sequence[str], labels: Sequence[str]) -> Classifier:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.preprocessing import normalize
+
+        classes = classes_of(texts, labels)
+        if len(classes) == 1:
+            return Indifferent(classes)
         try:
             features = vectoriser.fit_transform(texts)
         except ValueError:  # Its only way of saying that no word is left.
