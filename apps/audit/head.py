@@ -13,6 +13,7 @@ from django.conf import settings
 
 from apps.audit.models import Entry
 from apps.base.core.errors import InputError
+from apps.base.core.shapes import require_shape
 
 FORMAT_VERSION = 1
 
@@ -32,10 +33,11 @@ def read() -> Head | None:
         stored = json.loads(path().read_bytes())
         if stored["version"] != FORMAT_VERSION:
             raise InputError("was written by a later release", path())
-        return Head(int(stored["number"]), stored["mac"])
+        require_shape(head := Head(stored["number"], stored["mac"]))
+        return head
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError("is damaged; restore it from a backup", path()) from error
 
 

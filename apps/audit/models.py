@@ -26,6 +26,11 @@ class Entry(models.Model):
 
     class Meta:
         ordering = ["-number"]
+        indexes = [
+            models.Index(fields=["project", "number"], name="trail_in_order"),
+            models.Index(fields=["project", "action", "number"], name="trail_by_action"),
+            models.Index(fields=["project", "actor", "number"], name="trail_by_actor"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.number} {self.action}"

@@ -1,7 +1,8 @@
 """Who may do what in a project. Every page and API view of a project goes through `access_to`."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import wraps
 from typing import Any
 from uuid import UUID
@@ -12,6 +13,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseNotA
 
 from apps.accounts.authentication import signed_in
 from apps.accounts.models import User
+from apps.base.core.errors import ClinSynthError
 from apps.projects.models import Membership, Project, Role
 
 Roles = Collection[Role]
@@ -22,13 +24,30 @@ MANAGERS = frozenset({Role.MANAGER})
 OVERSEERS = frozenset({Role.MANAGER, Role.OFFICER})
 
 
+class Channel(Enum):
+    PAGE = auto()
+    API = auto()  # By someone who is signed in, as the pages' own scripts call it.
+    TOKEN = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Access:
-    """A person in a project, with the roles that they hold there."""
+    """A person in a project, with the roles that they hold there, how they came, and the approval that they named."""
 
     user: User
     project: Project
     roles: frozenset[Role]
+    channel: Channel = Channel.PAGE
+    approval: UUID | None = None
+    # The approval, if any, of each export that the guards have passed in this request.
+    cleared: list[UUID | None] = field(default_factory=list, init=False, compare=False)
+
+    def through(self, request: HttpRequest, channel: Channel) -> "Access":
+        named = request.GET.get("approval")
+        try:
+            return replace(self, channel=channel, approval=UUID(named) if named else None)
+        except ValueError as error:
+            raise ClinSynthError("The parameter “approval” must be the id of an approved request.") from error
 
     def holds(self, roles: Roles) -> bool:
         return not self.roles.isdisjoint(roles)
@@ -79,7 +98,7 @@ def project_view(*, get: Roles = (), post: Roles = ()) -> Callable[[View], View]
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, project_id: UUID, **arguments: Any) -> HttpResponseBase:
-            access = access_to(signed_in(request), project_id, MEMBERS)
+            access = access_to(signed_in(request), project_id, MEMBERS).through(request, Channel.PAGE)
             request.access = access  # type: ignore[attr-defined]
             if request.method not in allowed:
                 return HttpResponseNotAllowed(allowed)

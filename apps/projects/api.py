@@ -2,7 +2,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.urls import include, path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,6 +15,15 @@ from apps.projects.access import MEMBERS
 from apps.projects.api_base import ProjectAPIView, ProjectRow
 from apps.projects.forms import MANAGED_ROLES
 from apps.projects.models import Invitation, Membership, Project
+from apps.projects.trail_filter import TrailFilter
+
+TRAIL_FILTERS = [
+    OpenApiParameter("person", OpenApiTypes.UUID, description="Who acted."),
+    OpenApiParameter("action", str, description="Such as `export.send`."),
+    OpenApiParameter("since", OpenApiTypes.DATE, description="The first day, in the site's time zone."),
+    OpenApiParameter("until", OpenApiTypes.DATE, description="The last day."),
+    OpenApiParameter("object", OpenApiTypes.UUID, description="An entry's target, or an id among its details."),
+]
 
 
 class ProjectSerializer(serializers.ModelSerializer[Project]):
@@ -122,13 +132,14 @@ class InvitationDetail(InvitationView, generics.DestroyAPIView[Invitation]):
         invitations.withdraw(actor=self.access.user, invitation=instance)
 
 
+@extend_schema(parameters=TRAIL_FILTERS)
 class AuditTrail(ProjectAPIView[Entry], generics.ListAPIView[Entry]):
     """Who read, changed or exported what, newest first."""
 
     serializer_class = AuditEntrySerializer
 
     def rows(self) -> QuerySet[Entry]:
-        return Entry.objects.filter(project=self.access.project.id)
+        return TrailFilter(self.access.project.id, self.request.query_params).entries()
 
 
 in_project = [

@@ -9,7 +9,7 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from apps.accounts.authentication import signed_in
-from apps.projects.access import MANAGERS, OVERSEERS, Access, Roles, access_to
+from apps.projects.access import MANAGERS, OVERSEERS, Access, Channel, Roles, access_to
 
 Row = TypeVar("Row", bound=Model)
 
@@ -24,7 +24,8 @@ class ProjectAPIView(generics.GenericAPIView[Row]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         roles = self.read_roles if request.method in SAFE_METHODS else self.write_roles
-        self.access = access_to(signed_in(request), kwargs["project_id"], roles)
+        channel = Channel.TOKEN if request.auth else Channel.API
+        self.access = access_to(signed_in(request), kwargs["project_id"], roles).through(request._request, channel)
 
     def rows(self) -> QuerySet[Row]:
         raise NotImplementedError

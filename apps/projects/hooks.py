@@ -1,8 +1,12 @@
 from django.urls import reverse
 
+from apps.accounts.provider import admission
 from apps.base.templatetags.figures import counted
 from apps.projects.access import MANAGERS, Access
+from apps.projects.invitations import accept_by_id
 from apps.projects.steps import Step, step
+
+admission(accept_by_id)
 
 
 @step(order=5, roles=MANAGERS)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -56,9 +56,12 @@ def _create(invitation: Invitation) -> tuple[Invitation, str]:
     return invitation, reverse("projects:join", args=[secret])
 
 
+def _usable() -> QuerySet[Invitation]:
+    return Invitation.objects.open().filter(Q(created_by=None) | Q(created_by__is_active=True))
+
+
 def find(secret: str) -> Invitation | None:
-    standing = Q(created_by=None) | Q(created_by__is_active=True)
-    return Invitation.objects.open().filter(standing, digest=digest_of(secret)).first()
+    return _usable().filter(digest=digest_of(secret)).first()
 
 
 @transaction.atomic
@@ -88,6 +91,13 @@ def accept_with_new_account(*, invitation: Invitation, username: str, name: str,
     user = accounts.create_user(username=username, name=name, password=password)
     accept(invitation=invitation, user=user)
     return user
+
+
+def accept_by_id(invitation_id: str, user: User) -> None:
+    """For someone who opened the link, and has come back from single sign-on since."""
+    if (invitation := _usable().filter(id=invitation_id).first()) is None:
+        raise ClinSynthError(CLOSED)
+    accept(invitation=invitation, user=user)
 
 
 def _close(invitation: Invitation) -> None:

@@ -18,6 +18,7 @@ class Project(Record):
     name = models.CharField(max_length=200)
     description = models.TextField(blank=True)
     language = models.CharField(max_length=16)
+    governed_since = models.DateTimeField(null=True, help_text="When it got its first privacy officer. Never cleared.")
 
     class Meta:
         ordering = ["name", "created_at"]
@@ -27,6 +28,10 @@ class Project(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("projects:overview", args=[self.id])
+
+    def is_governed(self) -> bool:
+        """Whether it has ever had a privacy officer, as the database has it now. Then what leaves needs approval."""
+        return Project.objects.filter(id=self.id).exclude(governed_since=None).exists()
 
     def members(self) -> models.QuerySet[User]:
         return User.objects.filter(is_active=True, id__in=self.memberships.values("user"))

@@ -48,6 +48,8 @@ def add_member(*, actor: User | None, project: Project, user: User, role: str) -
     if role == Role.OFFICER and user == actor:
         raise ClinSynthError("You cannot appoint yourself as privacy officer. Appoint someone else.")
     membership, created = project.memberships.get_or_create(user=user, role=role)
+    if role == Role.OFFICER:
+        Project.objects.filter(id=project.id, governed_since=None).update(governed_since=timezone.now())
     if created:
         ROLE_GRANTED.record(actor=actor, project=project, target=user, role=str(role))
     return membership

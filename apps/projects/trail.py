@@ -17,6 +17,11 @@ class Line:
     details: str
 
 
+def _short(value: object) -> str:
+    """An id or a hash is cut to its start. A fixed code stays whole."""
+    return str(value)[:8] if len(str(value)) >= 32 else str(value)
+
+
 def lines(entries: Iterable[Entry]) -> list[Line]:
     entries = list(entries)
     ids = {one for entry in entries for one in (entry.actor, entry.target) if one}
@@ -28,7 +33,7 @@ def lines(entries: Iterable[Entry]) -> list[Line]:
             what=CAPTIONS.get(entry.action, entry.action),
             whom=names.get(entry.target, "") if entry.target and entry.target != entry.actor else "",
             details=", ".join(
-                f"{name.replace('_', ' ')}: {len(value) if isinstance(value, list) else str(value)[:20]}"
+                f"{name.replace('_', ' ')}: {len(value) if isinstance(value, list) else _short(value)}"
                 for name, value in entry.details.items()
                 if value not in (None, "", [])
             ),

@@ -44,6 +44,10 @@ def test_people_see_only_their_own_projects(team):
     assert api_for(team.administrator).get("/api/v1/projects/").json()["count"] == 0
 
 
+def test_an_administrator_with_no_role_starts_at_administration_once_there_is_a_project(team):
+    assert client_for(team.administrator).get("/").url == reverse("projects:administration")
+
+
 def test_a_new_project_has_its_scheme_and_its_creator_as_manager(team):
     fields = {"name": "<b>Casos</b>", "language": "es", "scheme": "meddocan"}
     page = client_for(team.administrator).post("/projects/new/", fields, follow=True)

@@ -3,20 +3,20 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from apps.accounts import second_factor
 from apps.accounts.authentication import administrator
 from apps.accounts.models import User
-from apps.audit.models import Entry
 from apps.base.forms import posted, refusals_on
-from apps.projects import invitations, services, trail
+from apps.projects import invitations, services
 from apps.projects.forms import InviteeForm, OfficerForm
 from apps.projects.models import Invitation, Membership, Project, Role
+from apps.projects.views.overview import show_trail
 from apps.projects.views.people import show_link
 
 
@@ -37,7 +37,8 @@ def administration(request: HttpRequest) -> HttpResponse:
             request, *invitations.invite_administrator(actor=actor, **form.cleaned_data), back=request.path
         )
     context = {
-        "accounts": User.objects.all(),
+        "accounts": User.objects.select_related("identity", "second_factor"),
+        "two_factor_required": second_factor.is_required(),
         "projects": Project.objects.prefetch_related(Prefetch("memberships", _officers(), to_attr="officers")),
         "invitations": _invitations(),
         "form": form,
@@ -82,5 +83,4 @@ def withdraw_invitation(request: HttpRequest, invitation_id: UUID) -> HttpRespon
 @require_safe
 def site_trail(request: HttpRequest) -> HttpResponse:
     administrator(request)
-    page = Paginator(Entry.objects.filter(project=None), 50).get_page(request.GET.get("page"))
-    return render(request, "projects/audit.html", {"page": page, "lines": trail.lines(page)})
+    return show_trail(request, None)

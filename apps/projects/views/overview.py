@@ -1,5 +1,6 @@
+from uuid import UUID
+
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -7,15 +8,23 @@ from django.views.decorators.http import require_safe
 from apps.accounts.authentication import signed_in
 from apps.audit.models import Entry
 from apps.base.forms import posted
+from apps.base.paging import capped_page, rows_up_to
 from apps.projects import services, trail
 from apps.projects.access import MANAGERS, MEMBERS, OVERSEERS, Access, may_create_projects, project_view, projects_of
 from apps.projects.forms import DescriptionForm
-from apps.projects.steps import steps_for
+from apps.projects.models import Project
+from apps.projects.steps import Checklist, first_due, steps_for
+from apps.projects.trail_filter import TrailFilter
+
+ENTRIES_COUNTED = 10_000
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    projects = list(projects_of(signed_in(request))[:2])
+    user = signed_in(request)
+    projects = list(projects_of(user)[:2])
+    if not projects and user.is_administrator and Project.objects.exists():
+        return redirect("projects:administration")
     return redirect(projects[0] if len(projects) == 1 else "projects:list")
 
 
@@ -29,8 +38,14 @@ def project_list(request: HttpRequest) -> HttpResponse:
 @project_view(get=MEMBERS)
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
     steps = steps_for(access)
-    upcoming = next((step for step in steps if not step.done and not step.optional), None)
-    return render(request, "projects/overview.html", {"steps": steps, "next_step": upcoming})
+    context = {
+        "steps": steps,
+        "next_step": first_due(steps),
+        "checklist": Checklist.among(steps),
+        "due": [step for step in steps if step.is_due and not step.in_checklist],
+        "others": [step for step in steps if not step.is_due and not step.in_checklist],
+    }
+    return render(request, "projects/overview.html", context)
 
 
 @project_view(get=MANAGERS, post=MANAGERS)
@@ -46,5 +61,12 @@ def describe(request: HttpRequest, access: Access) -> HttpResponse:
 
 @project_view(get=OVERSEERS)
 def audit_trail(request: HttpRequest, access: Access) -> HttpResponse:
-    page = Paginator(Entry.objects.filter(project=access.project.id), 50).get_page(request.GET.get("page"))
-    return render(request, "projects/audit.html", {"page": page, "lines": trail.lines(page)})
+    return show_trail(request, access.project.id)
+
+
+def show_trail(request: HttpRequest, project: UUID | None) -> HttpResponse:
+    form = TrailFilter(project, request.GET)
+    form.offer_choices()
+    entries = form.entries() if form.is_valid() else Entry.objects.none()
+    page = capped_page(entries, 50, request.GET.get("page"), rows_up_to(entries), ENTRIES_COUNTED)
+    return render(request, "projects/audit.html", {"form": form, "page": page, "lines": trail.lines(page)})

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
+from apps.accounts import provider
 from apps.accounts.forms import NewAccountForm
 from apps.accounts.models import User
 from apps.base.forms import posted, refusals_on
@@ -80,4 +81,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             )
             auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
             return redirect(destination)
-    return render(request, "projects/join.html", {"invitation": invitation, "form": form})
+    if provider.name():
+        request.session[provider.INVITED] = str(invitation.id)
+    context = {"invitation": invitation, "form": form, "provider": provider.name()}
+    return render(request, "projects/join.html", context)

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import call_command
 
+from apps.audit.home import check_home
 from apps.base import command
 from apps.projects.invitations import invite_administrator
 
@@ -14,6 +15,7 @@ class Command(command.Command):
         parser.add_argument("--address", default="http://127.0.0.1:8000", help="where people reach the server")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        check_home()
         call_command("migrate", verbosity=0)
         _, path = invite_administrator(actor=None)
         self.stdout.write(options["address"].rstrip("/") + path)
