@@ -1,6 +1,8 @@
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
+from django.db import OperationalError
 from django.http import Http404, HttpRequest
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -8,6 +10,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
+from apps.accounts import second_factor
 from apps.accounts.models import Token, User, digest_of
 
 
@@ -34,9 +37,12 @@ class TokenAuthentication(BaseAuthentication):
             raise AuthenticationFailed("This token is not valid.")
         if token.state != "active":
             raise AuthenticationFailed(f"This token is {token.state}.")
+        if second_factor.must_enrol(token.user):
+            raise AuthenticationFailed(second_factor.ENROL_FIRST)
         now = timezone.now()
         if token.last_used_at is None or now - token.last_used_at > timedelta(minutes=1):
-            Token.objects.filter(id=token.id).update(last_used_at=now)
+            with suppress(OperationalError):  # A full disk should not stop a script from reading.
+                Token.objects.filter(id=token.id).update(last_used_at=now)
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:

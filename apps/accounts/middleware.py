@@ -8,7 +8,11 @@ from django.contrib import auth, messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect
 from django_htmx.http import HttpResponseClientRedirect
+
+from apps.accounts.second_factor import ENROL_FIRST
+from apps.accounts.signing_in import MUST_ENROL
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -19,6 +23,12 @@ _SECONDS_BETWEEN_WRITES = 20
 def polled(view: View) -> View:
     """Mark a view that pages call by themselves, so that it does not keep an idle person signed in."""
     view.is_polled = True  # type: ignore[attr-defined]
+    return view
+
+
+def before_enrolment(view: View) -> View:
+    """Mark a view that is open to someone who has yet to set up the second factor that the site requires."""
+    view.is_before_enrolment = True  # type: ignore[attr-defined]
     return view
 
 
@@ -40,6 +50,10 @@ class SignInRequired(LoginRequiredMiddleware):
                 messages.info(request, "You were signed out because you had been away for a while.")
             elif idle > min(_SECONDS_BETWEEN_WRITES, timeout / 10) and not getattr(view_func, "is_polled", False):
                 request.session[LAST_ACTIVE] = now
+            if MUST_ENROL in request.session and not getattr(view_func, "is_before_enrolment", False):
+                if request.path.startswith("/api/"):
+                    return JsonResponse({"detail": ENROL_FIRST}, status=403)
+                return redirect("accounts:two-factor")
         elif _is_large(request) and not getattr(view_func, "csrf_exempt", False):
             # The CSRF check would write it all to disk, and no page that strangers may open takes a file.
             return self.handle_no_permission(request, view_func)

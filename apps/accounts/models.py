@@ -27,8 +27,11 @@ class UserManager(BaseUserManager["User"]):
 class User(Record, AbstractBaseUser):
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField(max_length=150)
+    email = models.EmailField(blank=True, help_text="Where notices are mailed, if anywhere.")
     is_active = models.BooleanField(default=True)
     is_administrator = models.BooleanField(default=False)
+    sign_in_round = models.PositiveIntegerField(default=0, help_text="Raising it ends every sign-in.")
+    reset_mailed_at = models.DateTimeField(null=True)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -39,6 +42,11 @@ class User(Record, AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        """Django ends a sign-in when this changes, which by itself it does only with the password."""
+        usual: str = super()._get_session_auth_hash(secret)  # type: ignore[misc]
+        return f"{usual}:{self.sign_in_round}" if self.sign_in_round else usual
 
 
 class Token(Record):
@@ -62,3 +70,43 @@ class Token(Record):
         if self.revoked_at:
             return "revoked"
         return "expired" if self.expires_at <= timezone.now() else "active"
+
+
+class SecondFactor(Record):
+    user = models.OneToOneField(User, on_delete=models.CASCADE, related_name="second_factor")
+    secret = models.TextField(help_text="Encrypted, under a key outside the database.")
+    last_step = models.BigIntegerField(help_text="The period of the last code used. No earlier code works.")
+
+    def __str__(self) -> str:
+        return f"second factor {self.id}"
+
+
+class RecoveryCode(Record):
+    factor = models.ForeignKey(SecondFactor, on_delete=models.CASCADE, related_name="recovery_codes")
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"recovery code {self.id}"
+
+
+class Identity(Record):
+    """Who a person is to the OpenID Connect provider."""
+
+    user = models.OneToOneField(User, on_delete=models.CASCADE, related_name="identity")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_an_identity")]
+
+    def __str__(self) -> str:
+        return f"identity {self.id}"
+
+
+class SignInRule(models.Model):
+    """What administrators require of everyone. A site has one, or none."""
+
+    second_factor = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return "sign-in rule"

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from apps.accounts.models import Token, User, canonical_username, digest_of
@@ -14,12 +15,14 @@ ACTIVATED = Action("account.activate", "Reactivated an account")
 DEACTIVATED = Action("account.deactivate", "Deactivated an account")
 MADE_ADMINISTRATOR = Action("account.make-administrator", "Became an administrator")
 PASSWORD_CHANGED = Action("account.change-password", "Changed a password")
+EMAIL_CHANGED = Action("account.change-email", "Changed an email address")
 TOKEN_CREATED = Action("token.create", "Created an API token")
 TOKEN_REVOKED = Action("token.revoke", "Revoked an API token")
 
 
 @transaction.atomic
-def create_user(*, username: str, name: str, password: str) -> User:
+def create_user(*, username: str, name: str, password: str | None) -> User:
+    """With no password, only single sign-on opens the account."""
     user = User(username=canonical_username(username), name=name)
     user.set_password(password)
     try:
@@ -39,14 +42,24 @@ def make_administrator(*, user: User) -> None:
 
 @transaction.atomic
 def set_active(*, actor: User, user: User, active: bool) -> None:
-    """An inactive account cannot sign in, and its open sign-ins and its tokens stop working."""
+    """Deactivating ends an account's sign-ins and tokens, and reactivating it brings none back."""
     if user == actor:
         raise ClinSynthError("You cannot deactivate your own account. Ask another administrator.")
     user.is_active = active
     user.save(update_fields=["is_active"])
     if not active:
-        user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+        revoke_all_tokens(user)
+    end_sign_ins(user)
     (ACTIVATED if active else DEACTIVATED).record(actor=actor, target=user)
+
+
+def end_sign_ins(user: User) -> None:
+    User.objects.filter(id=user.id).update(sign_in_round=F("sign_in_round") + 1)
+    user.refresh_from_db(fields=["sign_in_round"])
+
+
+def revoke_all_tokens(user: User) -> None:
+    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
 @transaction.atomic
@@ -54,6 +67,13 @@ def change_password(*, user: User, password: str) -> None:
     user.set_password(password)
     user.save(update_fields=["password"])
     PASSWORD_CHANGED.record(actor=user, target=user)
+
+
+@transaction.atomic
+def set_email(*, user: User, email: str) -> None:
+    user.email = email
+    user.save(update_fields=["email"])
+    EMAIL_CHANGED.record(actor=user, target=user)
 
 
 @transaction.atomic

@@ -41,7 +41,7 @@ def test_guesses_in_any_spelling_lock_one_account_for_a_while(team, client):
     assert sign_in(client, "manager", "guess").status_code == 429
     refused = sign_in(client, "manager")
     assert (refused.status_code, refused["Retry-After"]) == (429, "900")
-    assert sign_in(client, "officer").status_code == 302
+    assert sign_in(client, "reader").status_code == 302
     assert Entry.objects.filter(action="account.sign-in-failed", target=team.manager.id).count() >= 5
 
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
@@ -94,3 +94,21 @@ def test_a_strangers_upload_is_turned_away_unread(site, client):
     assert response.status_code == 302
     assert not hasattr(response.wsgi_request, "_files")
     assert client.post("/api/v1/tokens/", {"file": large}).status_code == 415
+
+
+def test_guesses_at_the_old_password_lock_the_account_too(team, settings):
+    client, new = client_for(team.manager), dict.fromkeys(("new_password1", "new_password2"), "several unrelated words")
+    for _ in range(settings.AXES_FAILURE_LIMIT):
+        client.post("/account/password/", {"old_password": "guess", **new})
+    assert client.post("/account/password/", {"old_password": PASSWORD, **new}).status_code == 429
+    team.manager.refresh_from_db()
+    assert team.manager.check_password(PASSWORD)
+
+
+def test_a_wrong_password_is_counted_without_the_rest_of_its_form(team):
+    client = client_for(team.manager)
+    for _ in range(2):
+        client.post("/account/email/?q=Vennick", {"password": "guess", "email": "Vennick@example.org"})
+    [attempt] = AccessAttempt.objects.values()
+    assert attempt["failures_since_start"] == 2
+    assert "Vennick" not in repr(attempt)
