@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from apps.jobs.claims import PartWork
 from apps.jobs.models import Job
 from apps.jobs.run import Run
 
@@ -18,6 +19,8 @@ class JobKind:
     cancellable: bool
     tidy: Callable[[Job], None] | None
     resumes: bool = False
+    alone: bool = False
+    parts: Callable[[Run], PartWork] | None = None
 
     @property
     def queue(self) -> str:
@@ -25,6 +28,13 @@ class JobKind:
 
 
 KINDS: dict[str, JobKind] = {}
+FOLLOWERS: list[Callable[[Job], None]] = []
+
+
+def follower(follow: Callable[[Job], None]) -> Callable[[Job], None]:
+    """Register what a higher app does after any job has ended, in any way. It is called at least once."""
+    FOLLOWERS.append(follow)
+    return follow
 
 
 def job_kind(
@@ -35,16 +45,20 @@ def job_kind(
     cancellable: bool = True,
     tidy: Callable[[Job], None] | None = None,
     resumes: bool = False,
+    alone: bool = False,
+    parts: Callable[[Run], PartWork] | None = None,
 ) -> Callable[[Handler], Handler]:
     """Register a handler, which ends by entering `run.finish`.
 
     A `training` job runs in a process of its own, on a queue of its own. `attempts` counts the starts that a job gets
     when its workers die; an error is never retried. `tidy` runs after the job has ended in any way, at least once.
     A training job that `resumes` keeps checkpoints, and so starts again when its own process dies, too.
+    While a job that runs `alone` is unfinished, its project starts no other.
+    If the handler calls `parts.share`, then `parts` readies any other worker to take some of the work.
     """
 
     def register(handler: Handler) -> Handler:
-        KINDS[name] = JobKind(name, handler, training, attempts, cancellable, tidy, resumes)
+        KINDS[name] = JobKind(name, handler, training, attempts, cancellable, tidy, resumes, alone, parts)
         return handler
 
     return register

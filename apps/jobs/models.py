@@ -78,6 +78,32 @@ class Job(Record):
         return self.folder / str(self.attempt)
 
 
+class Part(models.Model):
+    """A range of a running job's work, which any worker may do. It goes when the job ends, and holds no note text."""
+
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="+", db_index=False)
+    attempt = models.PositiveIntegerField()
+    first = models.BigIntegerField()
+    last = models.BigIntegerField()
+    left = models.PositiveBigIntegerField(help_text="The units of work in this part and all later ones.")
+    basis = models.CharField(max_length=64)
+    takes_machine = models.BooleanField()
+
+    worker = models.UUIDField(null=True)
+    machine = models.CharField(max_length=255, blank=True)
+    lease_until = models.DateTimeField(null=True)
+    result = models.JSONField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["job", "lease_until"], name="held_parts"),
+            models.Index(fields=["job", "id"], condition=models.Q(result__isnull=True), name="undone_parts"),
+        ]
+
+    def __str__(self) -> str:
+        return f"part {self.pk}"
+
+
 Row = TypeVar("Row", bound=models.Model)
 
 

@@ -1,8 +1,6 @@
-import logging
 from functools import partial
 from typing import Any
 
-from celery import current_app
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -10,12 +8,10 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
-from apps.jobs import tidying, worker
+from apps.jobs import broker, tidying, worker
 from apps.jobs.kinds import KINDS
-from apps.jobs.models import Job, State
+from apps.jobs.models import UNFINISHED, Job, State
 from apps.projects.models import Project
-
-logger = logging.getLogger(__name__)
 
 STARTED = Action("job.start", "Started a job")
 CANCELLED = Action("job.cancel", "Cancelled a job")
@@ -24,6 +20,9 @@ CANCELLED = Action("job.cancel", "Cancelled a job")
 @transaction.atomic
 def start_job(*, actor: User, project: Project, kind: str, title: str, **arguments: Any) -> Job:
     """Queue a job once the caller's transaction commits. `arguments` are JSON: ids and settings, never note text."""
+    alone = [name for name, one in KINDS.items() if one.alone]
+    if running := project.jobs.filter(kind__in=alone, state__in=UNFINISHED).first():
+        raise ClinSynthError(f"Wait until the job “{running.title}” has ended. No other can run beside it.")
     job = project.jobs.create(
         created_by=actor,
         kind=KINDS[kind].name,
@@ -39,11 +38,8 @@ def start_job(*, actor: User, project: Project, kind: str, title: str, **argumen
 def dispatch(job: Job) -> None:
     if settings.JOBS_INLINE:
         worker.work_on(job.id)
-        return
-    try:
-        current_app.send_task(worker.TASK, args=[str(job.id)], queue=KINDS[job.kind].queue)
-    except Exception:
-        logger.exception("The broker did not take %s; the sweeper will send it again", job)
+    else:
+        broker.send(job)
 
 
 @transaction.atomic

@@ -23,7 +23,7 @@ def sweep() -> None:
         if job.cancel_requested:
             row.update(state=State.CANCELLED, finished_at=now)
         elif job.attempt >= KINDS[job.kind].attempts:
-            reason = "The worker stopped in the middle of this job each time. It may have run out of memory."
+            reason = "The worker stopped in the middle of this job each time. Memory or disk may have run out."
             row.update(state=State.FAILED, error=reason, finished_at=now)
         elif row.update(state=State.QUEUED, lease_until=now + settings.JOB_LEASE, step="", done=0, total=None):
             services.dispatch(job)

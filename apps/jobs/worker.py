@@ -1,6 +1,5 @@
 """Claiming a job, running it, and recording how it ended."""
 
-import errno
 import logging
 import os
 import signal
@@ -16,29 +15,30 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from apps.base import faults
 from apps.base.core.errors import ClinSynthError
-from apps.jobs import tidying
+from apps.jobs import parts, tidying
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, State
 from apps.jobs.run import Run, Stopped
 
 logger = logging.getLogger(__name__)
 
-TASK = "clinsynth.run_job"
 OUT_OF_MEMORY = "The machine ran out of memory. Use fewer notes, or a larger machine."
 
 
 def work_on(job_id: UUID) -> None:
-    """Run a job if it is still waiting. A second delivery finds it taken, and does nothing."""
+    """Run a job if it is still waiting. A second delivery finds it taken, and at most does some of its parts."""
     now = timezone.now()
     # In one transaction, or a worker that stalled after its claim would read the number of the next worker's attempt.
     with transaction.atomic():
         claimed = Job.objects.filter(id=job_id, state=State.QUEUED).update(
             state=State.RUNNING, attempt=F("attempt") + 1, started_at=now, lease_until=now + settings.JOB_LEASE
         )
-        if not claimed:
-            return
-        run = Run(Job.objects.get(id=job_id))
+        run = Run(Job.objects.get(id=job_id)) if claimed else None
+    if run is None:
+        parts.help_with(job_id)
+        return
     if settings.JOBS_INLINE:
         execute(run)
     elif KINDS[run.job.kind].training:
@@ -47,6 +47,10 @@ def work_on(job_id: UUID) -> None:
         with _heartbeat(run):
             execute(run)
     tidying.tidy(job_id)
+    state = Job.objects.filter(id=job_id).values_list("state", flat=True).first()
+    seconds = round((timezone.now() - now).total_seconds(), 1)
+    facts = {"job": job_id, "kind": run.job.kind, "attempt": run.job.attempt, "state": state, "seconds": seconds}
+    logger.info("The %(kind)s job %(job)s is %(state)s after %(seconds)s s", facts, extra={"facts": facts})
 
 
 def execute(run: Run) -> None:
@@ -58,7 +62,11 @@ def execute(run: Run) -> None:
     except Stopped:
         end(run, "The job was stopped.")
     except Exception as error:
-        end(run, _reason(run.job, error))
+        kind = KINDS[run.job.kind]
+        if faults.is_passing(error) and run.job.attempt < kind.attempts and (kind.resumes or not kind.training):
+            logger.warning("%s lost the database, and will start again once its lease has lapsed", run.job)
+        else:
+            end(run, _reason(run.job, error))
 
 
 def end(run: Run, reason: str) -> None:
@@ -74,8 +82,10 @@ def _reason(job: Job, error: Exception) -> str:
     logger.exception("%s failed", job)
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The server's disk is full."
+    if faults.is_disk_full(error):
+        return faults.DISK_FULL
+    if faults.is_passing(error):
+        return faults.DATABASE_AWAY
     # Not the error's own message, which may quote a note.
     return f"An unexpected error ({type(error).__name__}). The server's log has the details under job {job.id}."
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.core.management.base import BaseCommand
 
+from apps.base.logs import log_what_escapes
 from apps.jobs import worker
 from apps.jobs.models import Job, State
 from apps.jobs.run import Run
@@ -21,6 +22,7 @@ class Command(BaseCommand):
         parser.add_argument("attempt", type=int)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        log_what_escapes()
         threading.Thread(target=_die_with_the_worker, daemon=True).start()
         if job := Job.objects.filter(id=options["job"], attempt=options["attempt"], state=State.RUNNING).first():
             worker.execute(Run(job))
