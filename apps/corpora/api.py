@@ -13,10 +13,10 @@ from rest_framework.response import Response
 from apps.accounts.authentication import signed_in
 from apps.base.core.errors import ClinSynthError
 from apps.corpora import serializers, services
-from apps.corpora.access import corpora_for, entries_for, record_listing, record_reading
+from apps.corpora.access import corpora_for, entries_for, notes_for, record_listing, record_reading
 from apps.corpora.models import Corpus, Layer, Note
 from apps.corpora.schemes import start_project
-from apps.corpora.search import Filter, find_notes
+from apps.corpora.search import Filter, Found
 from apps.jobs.api import JobSerializer, accepted
 from apps.projects.access import OVERSEERS, may_create_projects, projects_of
 from apps.projects.api import ProjectSerializer
@@ -83,9 +83,10 @@ class NoteView(ProjectAPIView[Note]):
 
     def page(self, corpus: Corpus, given: dict[str, Any]) -> Response:
         layer = given.pop("layer", None)
-        notes = list(self.paginate_queryset(find_notes(self.access, corpus, layer, Filter(**given))) or ())
+        found: Any = Found(self.access, corpus, layer, Filter(**given))
+        notes = list(self.paginate_queryset(found) or ())
         described = self.described(corpus, notes, layer)
-        record_listing(self.access, corpus, notes, searched=bool(given))
+        record_listing(self.access, corpus, notes, searched=bool(given), layer=layer)
         return self.get_paginated_response(described)
 
 
@@ -114,10 +115,10 @@ class NoteDetail(NoteView):
     def get(self, request: Request, **ids: Any) -> Response:
         """One note."""
         corpus = self.corpus()
-        note = get_object_or_404(corpus.notes, uid=ids["note_id"])
+        note = get_object_or_404(notes_for(self.access, corpus), uid=ids["note_id"])
         layer = self.given(serializers.LayerChoiceSerializer, request.query_params).get("layer")
         [described] = self.described(corpus, [note], layer)
-        record_reading(self.access, note)
+        record_reading(self.access, note, layer)
         return Response(described)
 
 

@@ -5,8 +5,10 @@ from typing import Any
 
 from django.apps import apps
 from django.db import models
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
-from apps.corpora.models import Corpus, Note, Provenance
+from apps.corpora.models import Corpus, Entry, Note, Provenance
 
 
 def lineage(row: models.Model) -> Iterator[models.Model]:
@@ -26,5 +28,22 @@ def _parents(row: models.Model) -> list[models.Model]:
     if isinstance(row, Provenance):
         found += [apps.get_model(one["model"])._base_manager.filter(pk=one["id"]).first() for one in row.inputs]
     if isinstance(row, Corpus) and row.origin == Corpus.Origin.RELEASED:
-        found += Corpus.with_drafts.filter(id__in=Note.with_drafts.filter(corpus=row).values("source__corpus")[:1])
+        found += Corpus.with_drafts.filter(id__in=source_of(row))
     return [one for one in found if one is not None]
+
+
+def source_of(released: Corpus) -> QuerySet[Any]:
+    """The id of the corpus that its notes were made from."""
+    first = Note.with_drafts.filter(corpus=released).order_by("pk").values("pk")[:1]
+    sources: QuerySet[Any] = Note.with_drafts.filter(pk__in=first).values_list("source__corpus", flat=True)
+    return sources
+
+
+def saw_a_source_of(released: Any) -> IsNull:
+    """For a query of layers: whether one has an entry for the original of any note in this released corpus.
+
+    No join, and the order of an index, so that the database goes through the layer's entries and stops at the first.
+    """
+    derived = Note.with_drafts.filter(source=OuterRef("note"), corpus=released).values("pk")[:1]
+    entries = Entry.objects.filter(IsNull(Subquery(derived), False), layer=OuterRef("pk"))
+    return IsNull(Subquery(entries.order_by("labels", "note").values("pk")[:1]), False)

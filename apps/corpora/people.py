@@ -1,9 +1,11 @@
 """Reading the patient table and the staff roster. These check nobody's rights."""
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import islice
+from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
 from apps.corpora.core.people import PatientRecord, StaffRecord
 from apps.corpora.models import Corpus, Note, Patient, PatientRow, StaffRow
@@ -49,6 +51,14 @@ def staff_records(project: Project) -> list[StaffRecord]:
 
 def coverage(project: Project) -> tuple[int, int]:
     """How many of the patients that have notes the table lists, and how many such patients there are."""
+    corpora = project.corpora.filter(origin=Corpus.Origin.IMPORTED).values_list("fingerprint", "note_count")
+    table = PatientRow.objects.filter(project=project).aggregate(rows=Count("id"), newest=Max("id"))
+    return _coverage(project.id, tuple(corpora), table["rows"], table["newest"])
+
+
+@lru_cache(maxsize=64)
+def _coverage(project: UUID, _corpora: object, rows: int, _newest_row: int | None) -> tuple[int, int]:
+    """Kept for as long as the notes and the table are unchanged, since it reads a row for each patient."""
     own_notes = Note.objects.filter(patient=OuterRef("pk"), corpus__origin=Corpus.Origin.IMPORTED)
     by_note_id = _rows_of_patients_without_notes().filter(
         patient__project=project, patient__external_id=OuterRef("external_id")
@@ -57,7 +67,7 @@ def coverage(project: Project) -> tuple[int, int]:
         Q(external_id=None) & Exists(own_notes.filter(Exists(by_note_id)))
     )
     patients = Patient.objects.filter(Exists(own_notes), project=project)
-    return patients.filter(listed).count(), patients.count()
+    return patients.filter(listed).count() if rows else 0, patients.count()
 
 
 def count_with_notes(project: Project, ids: Collection[str]) -> int:

@@ -5,6 +5,7 @@ from itertools import chain, cycle, repeat
 from django.db import transaction
 
 from apps.accounts.models import User
+from apps.base.remembering import once_a_page
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.schemes import BUILTIN_LABELS, Scheme
 from apps.corpora.models import Colour, Label
@@ -29,6 +30,7 @@ def start_project(*, actor: User, name: str, language: str, scheme: str, descrip
     return project
 
 
+@once_a_page
 def scheme_of(project: Project) -> Scheme:
     return Scheme("project", {label.name: Kind(label.kind) for label in project.labels.all()})
 

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from apps.corpora.access import layers_for
 from apps.corpora.core.kinds import LANGUAGES
 from apps.corpora.core.schemes import BUILTIN
-from apps.corpora.models import Corpus, Layer, Note, Provenance
+from apps.corpora.models import Corpus, Layer, Note, Protection, Provenance
 from apps.corpora.search import SHOW
 from apps.projects.api_base import ProjectRow
 
@@ -26,6 +26,9 @@ class LayerSerializer(serializers.ModelSerializer[Layer]):
 
 class CorpusSerializer(serializers.ModelSerializer[Corpus]):
     layers = LayerSerializer(many=True)
+    meta_fields = serializers.SerializerMethodField(
+        help_text="Each field's values. Null where there are many, and once the project has had a privacy officer."
+    )
 
     class Meta:
         model = Corpus
@@ -33,6 +36,11 @@ class CorpusSerializer(serializers.ModelSerializer[Corpus]):
             *("id", "name", "origin", "protection", "note_count", "patient_count", "notes_without_patient"),
             *("meta_fields", "layers", "fingerprint", "created_at"),
         ]
+
+    def get_meta_fields(self, corpus: Corpus) -> dict[str, list[str] | None]:
+        """In a small corpus, a field's few values may be all of its patients' names."""
+        is_withheld = corpus.project.governed_since and corpus.protection != Protection.PRIVATE
+        return dict.fromkeys(corpus.meta_fields) if is_withheld else dict(corpus.meta_fields)
 
 
 class ProvenanceSerializer(serializers.ModelSerializer[Provenance]):

@@ -1,16 +1,21 @@
+from contextlib import suppress
+
 from django.db import models, transaction
 
 from apps.accounts.models import User
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
+from apps.corpora import consent
 from apps.corpora.models import Corpus, Layer
 from apps.jobs.models import UNFINISHED, Job
 from apps.jobs.services import start_job
+from apps.projects.models import Project
 
 CORPUS_RENAMED = Action("corpus.rename", "Renamed a corpus")
 CORPUS_DELETED = Action("corpus.delete", "Deleted a corpus")
 
 DELETE = "delete-corpus"
+INDEX = "index-notes"
 
 
 @transaction.atomic
@@ -31,6 +36,15 @@ def delete_corpus(*, actor: User, corpus: Corpus) -> Job:
     Corpus.objects.filter(id=corpus.id).update(job=job)
     CORPUS_DELETED.record(actor=actor, project=corpus.project, target=corpus, notes=corpus.note_count)
     return job
+
+
+@transaction.atomic
+def start_indexing(*, actor: User, project: Project) -> None:
+    """Unless the project's notes are being indexed or erased. The end of that job is the next occasion."""
+    consent.moment(project)  # An erasure starts under this lock, and must not miss bits that are still to be written.
+    if not project.jobs.filter(kind=INDEX, state__in=UNFINISHED).exists():
+        with suppress(ClinSynthError):
+            start_job(actor=actor, project=project, kind=INDEX, title="Index the notes for search")
 
 
 def _dependants(corpus: Corpus) -> set[str]:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from apps.base.core.site_keys import site_key
+from apps.corpora import consent
 from apps.corpora.core import notes as core
 from apps.corpora.core.folding import fold
 from apps.corpora.models import Corpus, Entry, Layer, Note, Patient
@@ -25,7 +26,10 @@ def store_notes(
 ) -> list[Note]:
     """Store notes, without their spans. Notes made from `sources` keep a link to them, and belong to their patients."""
     patients = [source.patient_id for source in sources] if sources else _patient_ids(corpus.project_id, notes)
-    return Note.objects.bulk_create(
+    # Asked afresh: a patient may have opted out since the sources were read.
+    stopped = consent.withheld(Note.with_drafts.filter(id__in=[source.id for source in sources or ()]))
+    withheld_at = dict(stopped.values_list("id", "withheld_at"))
+    rows = Note.objects.bulk_create(
         Note(
             job_id=job.id if job else None,
             corpus_id=corpus.id,
@@ -37,9 +41,13 @@ def store_notes(
             folded=fold(note.text),
             digest=digest_of(note.text),
             meta=dict(note.meta),
+            withheld_at=withheld_at.get(sources[index].id) if sources else None,
         )
         for index, note in enumerate(notes)
     )
+    if job is None and not sources:  # They are visible at once. An import applies the lists when it ends.
+        consent.apply(corpus.project)
+    return rows
 
 
 def _patient_ids(project_id: Any, notes: Sequence[core.Note]) -> list[int]:

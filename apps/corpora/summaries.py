@@ -9,8 +9,11 @@ import json
 from collections import Counter
 from typing import Any
 
+from django.db.models import QuerySet
+
 from apps.base.models import in_batches
 from apps.corpora.models import Corpus, Entry, Layer, Note
+from apps.corpora.reading import in_patient_order
 from apps.jobs.models import Job
 
 MAX_FIELDS = 100
@@ -18,10 +21,11 @@ MAX_LISTED_VALUES = 50
 
 
 def summarise_corpus(corpus: Corpus, job: Job | None) -> None:
-    notes = Note.seen_by(job).filter(corpus=corpus)
+    notes = Note.seen_by(job).filter(corpus=corpus, erased_at=None)
     fingerprint = hashlib.sha256(b"corpus 1")
     fields: dict[str, set[str] | None] = {}
-    for batch in in_batches(notes.only("external_id", "patient_ref", "digest", "meta"), size=2000):
+    rows: QuerySet[Any] = notes.values_list("pk", "external_id", "patient_ref", "digest", "meta", named=True)
+    for batch in in_patient_order(rows) if corpus.origin == Corpus.Origin.RELEASED else in_batches(rows, size=2000):
         for note in batch:
             fingerprint.update(_canonical([note.external_id, note.patient_ref, note.digest, note.meta]))
             _collect_values(fields, note.meta)

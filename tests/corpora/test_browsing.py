@@ -2,6 +2,8 @@ import html
 import re
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from apps.audit.models import Entry
 from apps.corpora import access
@@ -46,7 +48,7 @@ def test_the_page_and_the_api_find_the_same_notes(team, corpus, wanted, found):
     wanted = {**wanted, "layer": corpus.layers.get().id}
     page = client_for(team.manager).post(corpus.get_absolute_url(), wanted, follow=True)
     assert "".join(row.external_id for row, _ in page.context["rows"]) == found
-    results = api_for(team.officer).post(team.url("api:search-notes", corpus.id), wanted).json()["results"]
+    results = api_for(team.manager).post(team.url("api:search-notes", corpus.id), wanted).json()["results"]
     assert "".join(row["external_id"] for row in results) == found
 
 
@@ -88,10 +90,15 @@ def test_someone_who_is_blind_on_a_note_sees_none_of_its_spans(team, corpus, mon
     assert client.get(team.url("releases:answer-key", release)).status_code == 400
 
 
-def test_queries_do_not_grow_with_the_corpus(team, django_assert_max_num_queries):
-    corpus, client = team.corpus(ward_notes(60)), client_for(team.manager)
-    with django_assert_max_num_queries(22):
-        assert len(client.get(corpus.get_absolute_url()).context["rows"]) == 25
+def test_queries_do_not_grow_with_the_corpus(team):
+    def rows_and_queries(corpus):
+        client = client_for(team.manager)
+        with CaptureQueriesContext(connection) as queries:
+            return len(client.get(corpus.get_absolute_url()).context["rows"]), len(queries)
+
+    small, large = map(rows_and_queries, [team.corpus(ward_notes(2)), team.corpus(ward_notes(60))])
+    assert (small[0], large[0]) == (2, 25)
+    assert large[1] <= small[1]
 
 
 def test_deleting_a_corpus_removes_its_notes_and_the_patients_that_only_it_had(team, corpus):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 
 class _Folds(dict[int, str]):
@@ -30,10 +31,13 @@ def matches(text: str, query: str, limit: int = 500) -> list[tuple[int, int]]:
     words = fold(query).split()
     if not words:
         return []
+    pattern = " +".join(map(re.escape, words))
+    if text.isascii():  # Each character folds to one.
+        return [match.span() for match in islice(re.finditer(pattern, text.translate(_FOLDS)), limit)]
     pieces = [_FOLDS[ord(character)] for character in text]
     origins = [index for index, piece in enumerate(pieces) for _ in piece]
     found = []
-    for match in re.finditer(" +".join(map(re.escape, words)), "".join(pieces)):
+    for match in re.finditer(pattern, "".join(pieces)):
         end = origins[match.end() - 1] + 1
         while end < len(text) and not pieces[end]:  # An accent that is written apart belongs to its letter.
             end += 1

@@ -1,5 +1,6 @@
 """What a site knows about its patients and staff, apart from the notes."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -25,3 +26,11 @@ class StaffRecord:
     name: str
     id: str | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)
+
+
+def loosely(identifier: str) -> str:
+    """Without what spreadsheets and typists change: case, zeros in front, and `.0` after a whole number.
+
+    Erased patients' tombstones are digests of this, so a change would let their notes in again.
+    """
+    return re.sub(r"^(\d+)\.0+$", r"\1", identifier.strip()).casefold().lstrip("0")

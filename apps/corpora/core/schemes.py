@@ -82,6 +82,8 @@ def load_scheme(name_or_path: str) -> Scheme:
     if document.get("version", SCHEME_FILE_VERSION) != SCHEME_FILE_VERSION:
         raise InputError(f"this release reads scheme files of version {SCHEME_FILE_VERSION} only", path)
     for label, kind in labels.items():
+        if not label.strip():
+            raise InputError("a label is empty", path)
         if kind not in list(Kind):
             raise InputError(f"label {label} has an unknown kind; use one of {', '.join(Kind)}", path)
     return Scheme(path.stem, {label: Kind(kind) for label, kind in labels.items()})

@@ -70,6 +70,7 @@ class Entry(Drafted):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["layer", "note"], name="one_entry_a_note")]
+        indexes = [models.Index(fields=["layer", "labels", "note"], name="entries_by_labels")]
 
     def __str__(self) -> str:
         return f"entry {self.pk}"

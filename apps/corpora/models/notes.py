@@ -1,4 +1,5 @@
 import uuid
+from typing import ClassVar
 
 from django.db import models
 from django.urls import reverse
@@ -6,7 +7,7 @@ from django.urls import reverse
 from apps.accounts.models import User
 from apps.base.models import Record
 from apps.corpora.core import notes as core
-from apps.jobs.models import Drafted
+from apps.jobs.models import Drafted, Published
 from apps.projects.models import Project
 
 
@@ -16,12 +17,26 @@ class Patient(models.Model):
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="patients", db_index=False)
     external_id = models.TextField(null=True)  # noqa: DJ001
+    erased_at = models.DateTimeField(null=True, help_text="The row stays for the privacy ledger, under a made-up id.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="one_patient_an_id")]
 
     def __str__(self) -> str:
         return f"patient {self.uid}"
+
+
+class Tombstone(models.Model):
+    """A keyed digest of an erased patient's id, record number or text, by which later imports leave them out."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_tombstone_a_digest")]
+
+    def __str__(self) -> str:
+        return f"tombstone {self.pk}"
 
 
 class Protection(models.TextChoices):
@@ -83,8 +98,16 @@ class Corpus(Record, Drafted):
         return "external_id" if self.origin == self.Origin.RELEASED else "pk"
 
 
+class Unerased(Published["Note"]):
+    def get_queryset(self) -> models.QuerySet["Note"]:
+        return super().get_queryset().filter(erased_at=None)
+
+
 class Note(Drafted):
-    """Its text is exactly as it was given, and never changes."""
+    """Its text is exactly as it was given, and never changes, but can be erased.
+
+    An erased note keeps its row and its digest. `objects` and `corpus.notes` hide it; a foreign key still leads to it.
+    """
 
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     corpus = models.ForeignKey(Corpus, on_delete=models.CASCADE, related_name="notes")
@@ -97,9 +120,19 @@ class Note(Drafted):
     meta = models.JSONField(default=dict)
     text = models.TextField()
     folded = models.TextField(help_text="The text as search compares it.")
+    withheld_at = models.DateTimeField(null=True, help_text="Since when it is left out of work: see `consent`.")
+    erased_at = models.DateTimeField(null=True)
+
+    objects: ClassVar[Unerased] = Unerased()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["corpus", "external_id"], name="one_note_an_id")]
+        indexes = [
+            models.Index(fields=["corpus"], condition=models.Q(withheld_at__isnull=False), name="withheld_notes"),
+            models.Index(fields=["corpus", "id"], name="notes_in_order"),
+            models.Index(fields=["corpus", "patient", "id"], name="notes_by_patient"),
+            models.Index(fields=["corpus", "patient_ref"], name="notes_by_patient_id"),
+        ]
 
     def __str__(self) -> str:
         return f"note {self.uid}"

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.base.forms import posted
-from apps.corpora.access import corpora_for, entries_for, is_blind, record_listing, record_reading
+from apps.base.paging import capped_page
+from apps.corpora.access import corpora_for, entries_for, is_blind, notes_for, record_listing, record_reading
 from apps.corpora.forms import FilterForm
 from apps.corpora.models import Corpus, Layer, Note
 from apps.corpora.schemes import labels_of
-from apps.corpora.search import Filter, find_notes
+from apps.corpora.search import Filter, Found
 from apps.projects.access import OVERSEERS, Access, project_view
 
 NOTES_A_PAGE = 25
+MATCHES_COUNTED = 500
 SEARCHES_KEPT = 20
 
 
@@ -28,7 +29,7 @@ class Search:
     layer: Layer | None
     filter: Filter
     fields: dict[str, Any]
-    notes: QuerySet[Note]
+    notes: Found
 
 
 def _search(request: HttpRequest, access: Access, corpus: Corpus) -> Search:
@@ -41,7 +42,7 @@ def _search(request: HttpRequest, access: Access, corpus: Corpus) -> Search:
     layer = ranked[-1] if ranked else None
     wanted = Filter(**fields)
     shown = {**fields, "layer": str(layer.id) if layer else ""}
-    return Search(layers, layer, wanted, shown, find_notes(access, corpus, layer, wanted))
+    return Search(layers, layer, wanted, shown, Found(access, corpus, layer, wanted))
 
 
 def _remember(request: HttpRequest, fields: dict[str, Any]) -> str:
@@ -58,7 +59,7 @@ def browse(request: HttpRequest, access: Access, corpus_id: UUID) -> HttpRespons
     form = FilterForm(corpus, search.layers, labels, posted(request), initial=search.fields)
     if form.is_valid():
         return redirect(f"{request.path}?search={_remember(request, form.cleaned_data)}")
-    page = Paginator(search.notes, NOTES_A_PAGE).get_page(request.GET.get("page"))
+    page = capped_page(search.notes, NOTES_A_PAGE, request.GET.get("page"), search.notes.count_to, MATCHES_COUNTED)
     notes = list(page)
     entries = entries_for(access, search.layer).filter(note__in=notes) if search.layer else ()
     spans = {entry.note_id: entry.spans for entry in entries}
@@ -78,7 +79,9 @@ def browse(request: HttpRequest, access: Access, corpus_id: UUID) -> HttpRespons
 @project_view(get=OVERSEERS)
 def note_page(request: HttpRequest, access: Access, corpus_id: UUID, note_id: UUID) -> HttpResponse:
     corpus = get_object_or_404(corpora_for(access), id=corpus_id)
-    note = get_object_or_404(corpus.notes, uid=note_id)
+    if Note.with_drafts.filter(corpus=corpus, uid=note_id, erased_at__isnull=False).exists():
+        return render(request, "corpora/erased_note.html", {"corpus": corpus}, status=410)
+    note = get_object_or_404(notes_for(access, corpus), uid=note_id)
     search = _search(request, access, corpus)
     entry = entries_for(access, search.layer).filter(note=note).first() if search.layer else None
     record_reading(access, note)
@@ -93,14 +96,6 @@ def note_page(request: HttpRequest, access: Access, corpus_id: UUID, note_id: UU
         "siblings": corpus.notes.filter(patient=note.patient_id)
         .order_by(corpus.note_order)
         .defer("text", "folded")[:50],
-        **neighbours(search.notes, note, corpus.note_order),
+        **search.notes.neighbours(note),
     }
     return render(request, "corpora/note.html", context)
-
-
-def neighbours(notes: QuerySet[Note], note: Note, order: str) -> dict[str, UUID | None]:
-    place, ids = getattr(note, order), notes.values_list("uid", flat=True)
-    return {
-        "previous": ids.filter(**{f"{order}__lt": place}).order_by(f"-{order}").first(),
-        "next": ids.filter(**{f"{order}__gt": place}).order_by(order).first(),
-    }
