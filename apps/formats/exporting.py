@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -15,10 +14,12 @@ from django.http import FileResponse
 from apps.base.core.errors import ClinSynthError
 from apps.base.templatetags.figures import counted
 from apps.corpora.access import is_blind, layers_for
+from apps.corpora.consent import willing, withheld
 from apps.corpora.core.notes import SYNTHETIC, Note
-from apps.corpora.models import Corpus, Layer, Protection
+from apps.corpora.lineage import source_of
+from apps.corpora.models import Corpus, Layer
 from apps.corpora.reading import read_corpus
-from apps.exports.services import REFUSED, SEALED, Content, Export, ExportRefused, send
+from apps.exports.services import REFUSED, SEALED, Content, Export, ExportRefused, content_of, send
 from apps.formats.core.writing import WRITERS, WriteOptions, write_notes
 from apps.formats.models import Shape
 from apps.projects.access import Access
@@ -47,17 +48,16 @@ class Plan:
     layer: Layer | None
     columns: Sequence[Column]
     delimiter: str | None
+    without_opted_out: bool = False
 
     @property
     def fields(self) -> dict[str, str]:
         return {column.field: column.name for column in self.columns}
 
 
-def content_of(corpus: Corpus) -> Content:
-    """Synthetic notes with no guarantee may repeat real ones word for word, so they count as originals."""
-    if corpus.origin == Corpus.Origin.RELEASED:
-        return Content.RELEASE
-    return Content.SYNTHETIC if corpus.protection == Protection.PRIVATE else Content.ORIGINALS
+def opted_out_notes(corpus: Corpus) -> int:
+    """How many an export can leave out. A release is signed as a whole, so it gets a new version instead."""
+    return withheld(corpus.notes.all()).count() if corpus.origin == Corpus.Origin.IMPORTED else 0
 
 
 def mark_of(corpus: Corpus) -> Column | None:
@@ -67,10 +67,9 @@ def mark_of(corpus: Corpus) -> Column | None:
 
 def shape_of(corpus: Corpus) -> Shape | None:
     """A release has the shape of the corpus that its notes were made from."""
-    source: UUID | None = corpus.id
-    if corpus.origin == Corpus.Origin.RELEASED:
-        source = corpus.notes.order_by("pk").values_list("source__corpus_id", flat=True).first()
-    return Shape.objects.filter(pk=source).first() if source else None
+    return Shape.objects.filter(
+        pk__in=source_of(corpus) if corpus.origin == Corpus.Origin.RELEASED else [corpus.id]
+    ).first()
 
 
 def exportable_layers(access: Access, corpus: Corpus) -> QuerySet[Layer]:
@@ -121,6 +120,8 @@ def losses(access: Access, plan: Plan) -> list[str]:
     found = [
         f"{writer.title} holds no {what}, so it drops {held[what]}." for what in writer.cannot_hold if held.get(what)
     ]
+    if plan.without_opted_out and (count := opted_out_notes(corpus)):
+        found.append(f"It leaves out {counted(count, 'note')} of patients who have opted out.")
     stripped = {name: value for what in writer.cannot_hold for name, value in _WITHOUT.get(what, {}).items()}
     trial = (replace(note, **stripped) for note in islice(_notes(plan), _TRIAL_NOTES))
     with tempfile.TemporaryDirectory(dir=Path(settings.HOME) / "tmp") as folder:
@@ -132,7 +133,7 @@ def losses(access: Access, plan: Plan) -> list[str]:
 def send_corpus(access: Access, plan: Plan) -> FileResponse:
     plan = _checked(access, plan)
     return send(
-        Export(access, content_of(plan.corpus), plan.corpus),
+        Export(access, content_of(plan.corpus), plan.corpus, layer=plan.layer, without_withheld=plan.without_opted_out),
         name=_file_name(plan.corpus),
         suffix=WRITERS[plan.to].suffix,
         write=lambda path: write_notes(_notes(plan), plan.to, path, _options(plan)),
@@ -173,7 +174,8 @@ def _notes(plan: Plan) -> Iterator[Note]:
     names = {field.removeprefix(META): name for field, name in fields.items() if field.startswith(META)}
     # A corpus lists only so many of its fields. With none left out, those beyond the list go too.
     keeps_all = names.keys() >= plan.corpus.meta_fields.keys()
-    for note in read_corpus(plan.corpus, plan.layer):
+    notes = willing(plan.corpus.notes.all()) if plan.without_opted_out else None
+    for note in read_corpus(plan.corpus, plan.layer, notes):
         meta = {
             names.get(key, key) if is_table else key: value
             for key, value in note.meta.items()

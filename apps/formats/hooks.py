@@ -7,7 +7,7 @@ from apps.projects.access import MANAGERS, Access
 from apps.projects.steps import Step, step
 
 
-@step(order=10, roles=MANAGERS)
+@step(order=10, roles=MANAGERS, in_checklist=True)
 def import_notes(access: Access) -> Step:
     project, corpora = access.project, imported_corpora(access.project)
     if notes := corpora.aggregate(notes=Sum("note_count"))["notes"]:

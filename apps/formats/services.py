@@ -24,6 +24,8 @@ _GUESSED = Choices()
 @transaction.atomic
 def start_import(*, actor: User, upload: Upload, keep_on_failure: bool = True) -> Job:
     """Import an upload with the settings that it has. After a failure it can be given others, and started again."""
+    if upload.survey_job_id:  # Locked in the order of a survey that is finishing, or each could wait for the other.
+        Job.objects.select_for_update().filter(id=upload.survey_job_id).first()
     current = Upload.objects.select_for_update().filter(id=upload.id).first()
     if current is None:
         raise ClinSynthError("This upload has been imported or discarded.")

@@ -16,7 +16,7 @@ from tests.factories import api_for, client_for, finished, note, ward_notes
 from tests.formats.files import file, imported, jsonl
 
 TABLE = "Ward|NOTE_TEXT|PAT_ID|NOTE_ID\n" + "".join(
-    f"Zebedee|Seen on 03/1{n}/2021, is well.|pat{n % 3}|00{n}\n" for n in range(9)
+    f"Zebedee|Visit {n} on 03/1{n}/2021, is well.|pat{n % 3}|00{n}\n" for n in range(9)
 )
 
 

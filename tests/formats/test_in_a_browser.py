@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.corpora.models import Note
-from tests.browser import assert_accessible, sign_in
+from tests.browser import assert_accessible, settle, sign_in
 
 pytestmark = pytest.mark.browser
 
@@ -18,14 +18,16 @@ def test_a_manager_uploads_changes_a_column_in_the_preview_and_imports(live_serv
     page.get_by_role("button", name="Upload and preview").click()
 
     first_note = page.get_by_label("Text of note 1")
-    expect(first_note).to_have_text("José is well.", timeout=30_000)
+    expect(first_note).to_have_text("José is well.")
     assert_accessible(page)
     page.get_by_label("Name of the corpus").fill("Replies")
     page.get_by_label("Text column").select_option(label="Reply")
-    expect(first_note).to_have_text("Thank you, Dr. Lee.", timeout=30_000)
+    expect(first_note).to_have_text("Thank you, Dr. Lee.")
+    settle(page)
     with page.expect_response(lambda response: response.request.method == "POST"):
         page.get_by_label("NOTE_TEXT", exact=True).uncheck()
-    expect(page.locator(".result-head")).not_to_contain_text("José", timeout=30_000)
+    expect(page.locator(".result-head")).not_to_contain_text("José")
+    settle(page)
     assert not Note.objects.exists()
 
     page.get_by_role("button", name="Import", exact=True).click()

@@ -8,6 +8,7 @@ from apps.corpora.services import delete_corpus
 from apps.formats.importing import batches, people
 from tests.factories import Team, api_for, client_for, finished, note
 from tests.formats.files import all_that_is_stored, attempt, file, imported, previewed
+from tests.oversight.approving import approved
 
 TABLE = "patient,first,last,mrn,dob,sex\np1,Orla,Vennick,0042,1961-03-04,F\np2,Ada,Holt,0043,1970-12-30,F\n"
 ORLA = PatientRecord("p1", ("Orla Vennick",), ("0042",), date(1961, 3, 4), {"sex": "F"})
@@ -68,7 +69,7 @@ def test_a_bad_row_or_a_shared_study_id_changes_nothing(team, monkeypatch):
     before = all_that_is_stored()
     for content, reason in (
         ("patient,name,shift_days\np1,Orla,3\np7,Nia,4\np8,Tova,soon\n", "table.csv, line 4: "),
-        ("patient,study_id\np7,S7\np8,S1\n", "“p8” a study id that another patient has"),
+        ("patient,study_id\np7,S7\np8,S1\n", "its 2nd patient a study id that another one has"),
     ):
         assert reason in attempt(team, file("table.csv", content), holds="patients")["error"]
         assert all_that_is_stored() == before
@@ -109,6 +110,7 @@ def test_a_tables_columns_are_previewed_and_can_be_changed(team):
 def test_reading_either_table_is_audited_by_page_and_by_api(team):
     table(team, TABLE)
     table(team, "name\nDana Brill\n", "staff")
+    approved(team, team.project, content="crosswalk")
     for client, space in ((client_for(team.officer), "formats"), (api_for(team.officer), "api")):
         assert "Orla Vennick" in client.get(team.url(f"{space}:patients")).text
         assert "Dana Brill" in client.get(team.url(f"{space}:staff")).text

@@ -31,6 +31,9 @@ class ExportFormatSerializer(serializers.Serializer[Any]):
         layers_for, required=False, allow_null=True, help_text="By default the first imported one. Null for no spans."
     )
     delimiter = serializers.RegexField(r'\A[^"\r\n]\Z', required=False, trim_whitespace=False, help_text="For CSV.")
+    without_opted_out = serializers.BooleanField(
+        required=False, help_text="Originals with a patient who has opted out can leave only without them."
+    )
 
 
 class ExportSerializer(ExportFormatSerializer):

@@ -5,8 +5,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.corpora.consent import Refusals
 from apps.corpora.models import PatientRow, StaffRow
 from apps.corpora.people import coverage
+from apps.exports.services import Content, Export, fetch_if_governed
 from apps.formats import rosters
 from apps.formats.importing.people import remove_table
 from apps.formats.models import Holds
@@ -39,8 +41,15 @@ class Patients(ProjectAPIView[PatientRow]):
 
     @extend_schema(responses=PatientSerializer(many=True))
     def get(self, request: Request, **_: Any) -> Response:
-        """The patient table. To add to it, import a file with `holds` set to `patients`."""
-        records = rosters.shown_patients(self.access, self.paginate_queryset(rosters.patients_for(self.access)) or ())
+        """The patient table. To add to it, import a file with `holds` set to `patients`.
+
+        Once the project has had a privacy officer this is a disclosure, and leaves out those who have opted out.
+        """
+        project, rows = self.access.project, rosters.patients_for(self.access)
+        fetch_if_governed(Export(self.access, Content.CROSSWALK, project))
+        if project.is_governed():
+            rows = rows.exclude(patient__in=list(Refusals(project).patients))
+        records = rosters.shown_patients(self.access, self.paginate_queryset(rows) or ())
         return self.get_paginated_response(PatientSerializer(records, many=True).data)
 
     def delete(self, request: Request, **_: Any) -> Response:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from hashlib import blake2b
 from typing import Any
 
+from apps.base.core.characters import UNSTORABLE, storable
 from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Note, Span
 from apps.formats.core.context import Context, Draft, place
@@ -16,13 +17,13 @@ from apps.formats.core.scratch import scratch
 
 LONGEST_ID = 255
 LONGEST_LABEL = 100
+DECIMAL_IDS = "Patient ids such as 7.0, which is not the patient 7 of another table; export ids as text"
 _MOST_LABELS = 10_000
 _DEEPEST_META = 32
 _SCHEMA = """
 CREATE TABLE ids (id PRIMARY KEY, text, rest, place) WITHOUT ROWID;
 CREATE TABLE texts (text PRIMARY KEY, count) WITHOUT ROWID;
 """
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Checker:
@@ -61,6 +62,8 @@ class Checker:
         if nth > 1:
             report.duplicate_texts += 1
             self._notice("Notes with the same text as an earlier note")
+        if patient and is_decimal_id(patient):
+            self._notice(DECIMAL_IDS)
         if patient is None:
             report.without_patient += 1
             report.tally.add("Notes with no patient, each counted as its own patient")
@@ -114,7 +117,7 @@ class Checker:
     def _check_label(self, label: str) -> None:
         if not label.strip():
             raise InputError("a span has no label")
-        if len(label) > LONGEST_LABEL or _UNSTORABLE.search(label):
+        if len(label) > LONGEST_LABEL or UNSTORABLE.search(label):
             raise InputError(f"a label is longer than {LONGEST_LABEL} characters, or holds a broken one")
         if len(self._report.labels) >= _MOST_LABELS:
             raise InputError(f"there are more than {_MOST_LABELS:,} different labels")
@@ -156,7 +159,7 @@ class Checker:
             return text
         if self._options.repair:
             self._notice("Values in which NUL or half a character was replaced by U+FFFD")
-            return _UNSTORABLE.sub("\ufffd", text)
+            return storable(text)
         if not _encodes(text):
             raise InputError("holds half a character (a lone surrogate); mend it, or have it replaced (--repair)")
         if not self._options.allow_nul:
@@ -171,6 +174,11 @@ class Checker:
 def checking(context: Context) -> Iterator[Checker]:
     with scratch(_SCHEMA) as database:
         yield Checker(context, database)
+
+
+def is_decimal_id(patient: str) -> bool:
+    """As pandas writes a column of numbers that has a gap. The id stays as it is, since shifts derive from it."""
+    return patient.endswith(".0") and patient[:-2].isdecimal()
 
 
 def whole_days(value: Any) -> int:

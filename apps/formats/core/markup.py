@@ -100,9 +100,14 @@ def _from_html(body: str) -> str:
             parts.append("\t")
         after_break = after_break or tag == "br" or tag.lstrip("/") in _BLOCKS
         if text := text.lstrip(" \t\r\n") if after_break else text:
-            parts.append(html.unescape(re.sub(r"&#(?=\d{9})", "&amp;#", text)).replace("\xa0", " "))
+            parts.append(unescaped(text).replace("\xa0", " "))
             after_break = False
     return "".join(parts).strip()
+
+
+def unescaped(text: str) -> str:
+    """No character has a number of nine digits, and Python refuses to convert one of thousands."""
+    return html.unescape(re.sub(r"&#(?=\d{9})", "&amp;#", text))
 
 
 def _pieces(body: str) -> Iterator[tuple[str, str]]:

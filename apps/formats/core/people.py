@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 from apps.base.core.errors import InputError
 from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.people import PatientRecord, StaffRecord
-from apps.formats.core.checking import whole_days
+from apps.formats.core.checking import DECIMAL_IDS, is_decimal_id, whole_days
 from apps.formats.core.context import Context, place
 from apps.formats.core.dates import DATE_ORDERS, order_shown, parse_date
 from apps.formats.core.limits import Limits
@@ -115,7 +115,7 @@ def _context(
     path: Path, options: ReadOptions, report: ReadReport, progress: Progress, most: int | None
 ) -> Iterator[Context]:
     limits = options.limits or Limits()
-    with list_files(path, options.name, limits) as files:
+    with list_files(path, options.name, limits) as files, report.being_filled():
         yield Context(options, limits, report, files, progress, sampling=most is not None)
 
 
@@ -174,6 +174,7 @@ def _patients(
                 except InputError as error:
                     raise InputError(error.cause, person.file, person.line) from None
             assert record
+            report.tally.add(DECIMAL_IDS, place(person.file, person.line), count=is_decimal_id(record.id))
             report.count += 1
             context.advance()
             yield record

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from apps.base.core.characters import UNSTORABLE, storable
 from apps.base.core.errors import InputError
 from apps.formats.core.checking import LONGEST_ID
 from apps.formats.core.columns import SURE_TEXT, assign, find_column, first_named, plain
@@ -61,7 +62,7 @@ def people(
                             role: [text for name in names for text in _texts(row.get(name), role)]
                             for role, names in chosen.items()
                         }
-                        values = {name: "; ".join(_texts(row.get(name), "")) for name in others}
+                        values = {storable(name): "; ".join(_texts(row.get(name), "")) for name in others}
                     except InputError as error:
                         raise InputError(error.cause, source.name, line) from None
                     yield Person(cells, {name: value for name, value in values.items() if value}, source.name, line)
@@ -140,7 +141,7 @@ def _texts(cell: Any, role: str) -> list[str]:
     text = "" if cell is None else str(cell).strip()
     if len(text) > (LONGEST_ID if role in ("id", "study_id") else _LONGEST_CELL):
         raise InputError("a cell is too long for a table of people; is it a table of notes?")
-    if re.search("[\0\ud800-\udfff]", text):
+    if UNSTORABLE.search(text):
         raise InputError("a cell holds NUL or half a character")
     parts = re.split(r"[;|]", text) if role in ("record_number", "other_names") else [text]
     return [part.strip() for part in parts if part.strip()]

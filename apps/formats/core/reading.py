@@ -74,7 +74,7 @@ def _read(
 ) -> Generator[Note, None, None]:
     limits = options.limits or Limits()
     forced = format_named(options.format) if options.format else None
-    with list_files(path, options.name, limits) as files:
+    with list_files(path, options.name, limits) as files, report.being_filled():
         context = Context(options, limits, report, files, progress, sampling, may_guess=files.is_one_file)
         with checking(context) as checker:
             for source, draft in _drafts(context, forced):

@@ -1,8 +1,12 @@
 """What reading found, in a size that does not grow with the input."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+
+from apps.base.core.characters import one_line, storable
 
 _PLACES_SHOWN = 3
 
@@ -23,7 +27,7 @@ class Tally:
             places.append(place)
 
     def sentences(self) -> list[str]:
-        return [f"{what}: {count:,}{self._where(what)}." for what, count in self.counts.items()]
+        return [one_line(f"{what}: {count:,}{self._where(what)}.") for what, count in self.counts.items()]
 
     def _where(self, what: str) -> str:
         places = self._places[what]
@@ -62,6 +66,16 @@ class ReadReport:
     def notices(self) -> list[str]:
         """Sentences for the user. They name files and lines, and quote no note."""
         return self.tally.sentences()
+
+    @contextmanager
+    def being_filled(self) -> Iterator[None]:
+        """While reading, names are as the file has them. Afterwards they are fit to be shown and stored."""
+        try:
+            yield
+        finally:
+            self.columns, self.meta_columns = [*map(storable, self.columns)], [*map(storable, self.meta_columns)]
+            self.chosen = {role: storable(column) for role, column in self.chosen.items()}
+            self.delimiter = self.delimiter and storable(self.delimiter)
 
     def as_dict(self) -> dict[str, Any]:
         plain = {name: value for name, value in vars(self).items() if name != "tally"}

@@ -34,15 +34,22 @@ class ExportForm(forms.Form):
     to = forms.ChoiceField(label="Format", widget=forms.Select(_FOLLOWED))
     layer = LayerField(None, label="Spans", required=False, empty_label="No spans", widget=forms.Select(_FOLLOWED))
     delimiter = forms.ChoiceField(required=False, widget=forms.Select(_FOLLOWED))
+    without_opted_out = forms.BooleanField(
+        label="Leave out patients who have opted out",
+        required=False,
+        help_text="This corpus cannot be downloaded with their notes.",
+        widget=forms.CheckboxInput(_FOLLOWED),
+    )
 
     def __init__(self, access: Access, corpus: Corpus, data: QueryDict | None, layer: str | None) -> None:
         default = self._default = exporting.as_it_came(access, corpus)
         layers = exporting.exportable_layers(access, corpus)
-        chosen = next((one for one in layers if str(one.id) == layer), default.layer)
+        chosen = next((one for one in layers if str(one.id) == layer), None if layer == "none" else default.layer)
         values: dict[str, Any] = {
             "to": default.to,
             "layer": chosen and chosen.id,
             "delimiter": default.delimiter or ",",
+            "without_opted_out": "on",
         }
         for number, column in enumerate(default.columns):
             values |= {f"keep-{number}": "on", f"name-{number}": column.name} if data is None else {}
@@ -53,6 +60,7 @@ class ExportForm(forms.Form):
             (name, f"{writer.title} (as it came in)" if shape and shape.format == name else writer.title)
             for name, writer in WRITERS.items()
         ]
+        self.has_opted_out = bool(exporting.opted_out_notes(corpus))
         fields["layer"].queryset = layers
         fields["delimiter"].choices = {values["delimiter"]: values["delimiter"], **DELIMITERS}
         for number in range(len(default.columns)):
@@ -82,4 +90,5 @@ class ExportForm(forms.Form):
             to=self.cleaned_data["to"],
             layer=self.cleaned_data["layer"],
             delimiter=self.cleaned_data["delimiter"] or None,
+            without_opted_out=self.has_opted_out and self.cleaned_data["without_opted_out"],
         )

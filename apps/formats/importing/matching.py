@@ -97,8 +97,11 @@ def find_target(project: Project, choices: Choices, sample: Sequence[core.Note])
 
 def _about_namesakes(sample: Sequence[core.Note], corpora: Iterable[Corpus]) -> str:
     """Many files number their notes from 1, so the same ids on other texts are no conflict between two corpora."""
+    corpora = list(corpora)
+    namesakes = Note.objects.filter(corpus__in=corpora, external_id__in=[note.id for note in sample])
+    counts = Counter(namesakes.values_list("corpus", flat=True))
     for corpus in corpora:
-        if 2 * corpus.notes.filter(external_id__in=[note.id for note in sample]).count() > len(sample):
+        if 2 * counts[corpus.id] > len(sample):
             return f"{corpus.name} uses these notes' ids for other texts, so they make a corpus of their own."
     return ""
 
@@ -106,7 +109,8 @@ def _about_namesakes(sample: Sequence[core.Note], corpora: Iterable[Corpus]) -> 
 def with_the_same_text(digests: Collection[str]) -> dict[str, list[Stored]]:
     """In every project, drafts included: given a corpus too, SQLite would walk that instead of the index of digests."""
     found: dict[str, list[Stored]] = defaultdict(list)
-    for row in map(Stored._make, Note.with_drafts.filter(digest__in=set(digests)).values_list(*Stored._fields)):
+    rows = Note.with_drafts.filter(digest__in=set(digests), erased_at=None)
+    for row in map(Stored._make, rows.values_list(*Stored._fields)):
         found[row.digest].append(row)
     return found
 

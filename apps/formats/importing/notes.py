@@ -1,15 +1,18 @@
 """The import of notes: streamed into drafts in short batches, and published by the job's last transaction."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from uuid import UUID
 
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
+from apps.base.models import refresh_statistics
 from apps.base.templatetags.figures import counted
-from apps.corpora.models import Corpus, Note
-from apps.corpora.storing import store_notes
+from apps.corpora import consent
+from apps.corpora.core import notes as core
+from apps.corpora.models import Corpus, Entry, Note, Patient
+from apps.corpora.storing import digest_of, store_notes
 from apps.corpora.summaries import summarise_corpus
 from apps.formats.choices import Choices, without_flags
 from apps.formats.core.reading import ReadReport, read_notes
@@ -47,13 +50,15 @@ class _NoteImport:
         self._other_patient = Conflicts()
         self._texts_in: Counter[UUID] = Counter()
         self._stock_texts: dict[str, set[UUID]] = {}  # The corpora that hold each, so as to look it up only once.
-        self._added = self._known = self._known_by_text = 0
+        self._added = self._known = self._known_by_text = self._refused = 0
 
     def carry_out(self) -> None:
         run, choices = self._run, self._choices
         path, name = self._upload.source
-        notes = read_notes(path, choices.for_notes(name), self._report, bytes_read(run))
+        notes = self._willing(read_notes(path, choices.for_notes(name), self._report, bytes_read(run)))
         sample = list(islice(notes, matching.SAMPLE))
+        if self._refused and not sample:
+            raise ClinSynthError("Every note of this file is about a patient who has opted out or been erased.")
         target = matching.find_target(run.project, choices, sample)
         corpus = target.corpus or self._new_corpus()
         spans = LayerImport(run, corpus, target.layer, choices.layer_name or LAYER_NAME)
@@ -64,10 +69,20 @@ class _NoteImport:
         if self._conflicts.count:
             raise ClinSynthError(conflict_message(corpus, self._conflicts))
         run.progress("Counting")
+        refresh_statistics(Patient, Note, Entry)
         about_spans = spans.settle()
         if self._added:
             summarise_corpus(corpus, run.job)
+            consent.apply(run.project)  # Someone may have opted out while it ran.
         self._publish(corpus, spans, f"{self._about_notes(corpus)} {about_spans}".strip(), target.remark)
+
+    def _willing(self, notes: Iterable[core.Note]) -> Iterator[core.Note]:
+        refusals = consent.Refusals(self._run.project)
+        for note in notes:
+            if refusals and refusals.has_note(note.id if note.patient is None else note.patient, digest_of(note.text)):
+                self._refused += 1
+            else:
+                yield note
 
     def _new_corpus(self) -> Corpus:
         run = self._run
@@ -124,6 +139,8 @@ class _NoteImport:
 
     def _notices(self) -> list[str]:
         notices = [*self._labels.notices(), *map(without_flags, self._report.notices)]
+        if self._refused:
+            notices.append(f"Notes left out, since their patient has opted out or been erased: {self._refused:,}.")
         for corpus_id, count in self._texts_in.most_common(5):
             notices.append(f"New notes with the same text as a note in {self._corpora[corpus_id]}: {count:,}.")
         if self._known_by_text:
@@ -146,6 +163,7 @@ class _NoteImport:
             layer=str(layer.id) if layer else None,
             format=report.format,
             duplicate_texts=report.duplicate_texts,
+            notes_opted_out=self._refused,
             notes_without_patient=report.without_patient,
             **counts,
         ):

@@ -1,9 +1,10 @@
 """The import of a patient table or a staff roster: all of it or nothing, and a second import updates the first."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.urls import reverse
@@ -12,10 +13,10 @@ from apps.accounts.models import User
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.base.templatetags.figures import counted
-from apps.corpora import people
+from apps.corpora import consent, people
 from apps.corpora.core.folding import fold
 from apps.corpora.core.people import PatientRecord, StaffRecord
-from apps.corpora.models import Patient, PatientRow, StaffRow
+from apps.corpora.models import Patient, PatientRow, StaffRow, Tombstone
 from apps.corpora.storing import digest_of, forget_patients_without_notes
 from apps.formats.choices import Choices, without_flags
 from apps.formats.core.people import read_patients, read_staff
@@ -37,11 +38,15 @@ def import_patients(run: Run, upload: Upload, choices: Choices) -> None:
     path, name = upload.source
     report = ReadReport()
     counts: Counter[str] = Counter()
+    refusals = consent.Refusals(run.project)
     for batch in batches(read_patients(path, choices.for_people(name), report, bytes_read(run))):
         with run.write():
-            _store_patients(run, batch, counts)
-    _require_distinct_study_ids(run)
+            _store_patients(run, _unerased(run.project, refusals, batch, counts), counts)
+    _require_distinct_study_ids(run, lambda: read_patients(path, choices.for_people(name)))
+    consent.apply(run.project)  # The table may be the first to say whose record number is on the opt-out list.
     notices = list(map(without_flags, report.notices))
+    if counts["erased"]:
+        notices.append(f"Rows left out, since their patient has been erased: {counts['erased']:,}.")
     if counts["moved"]:
         notices.append(
             f"Patients whose study id or date shift changed: {counts['moved']:,}. "
@@ -90,6 +95,17 @@ def remove_table(*, actor: User, project: Project, holds: str) -> None:
     forget_patients_without_notes(project)
 
 
+def _unerased(
+    project: Project, refusals: consent.Refusals, records: Sequence[PatientRecord], counts: Counter[str]
+) -> list[PatientRecord]:
+    """An erased patient may come back under a new id, with an old record number. Then that id is left out too."""
+    erased = {one.id for one in records if any(map(refusals.is_erased, (one.id, *one.record_numbers)))}
+    tombstones = (Tombstone(project=project, digest=consent.name_digest(project, one, exact=True)) for one in erased)
+    Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True)
+    counts["erased"] += len(erased)
+    return [one for one in records if one.id not in erased]
+
+
 def _store_patients(run: Run, records: Sequence[PatientRecord], counts: Counter[str]) -> None:
     project, names = run.project, [record.id for record in records]
     Patient.objects.bulk_create((Patient(project=project, external_id=name) for name in names), ignore_conflicts=True)
@@ -114,15 +130,15 @@ def _updated(old: PatientRecord, new: PatientRecord) -> PatientRecord:
     return replace(old, **{**given, "attributes": {**old.attributes, **new.attributes}})
 
 
-def _require_distinct_study_ids(run: Run) -> None:
+def _require_distinct_study_ids(run: Run, read_again: Callable[[], Iterable[PatientRecord]]) -> None:
     """The reader has checked the file by itself. Two patients under one study id would be released as one."""
     drafts = PatientRow.with_drafts.filter(job=run.job)
     replaced = Exists(PatientRow.seen_by(run.job).filter(patient=OuterRef("patient"), id__gt=OuterRef("id")))
     namesakes = PatientRow.objects.filter(study_id=OuterRef("study_id"), patient__project=run.project).exclude(replaced)
     if clash := drafts.exclude(study_id=None).filter(Exists(namesakes)).select_related("patient").first():
-        raise ClinSynthError(
-            f"Conflict: the file gives the patient “{clash.patient.external_id}” a study id that another patient has."
-        )
+        # By place, since a patient's id is often their record number, and the job's record keeps this sentence.
+        place = next(at for at, one in enumerate(read_again(), 1) if one.id == clash.patient.external_id)
+        raise ClinSynthError(f"Conflict: the file gives its {ordinal(place)} patient a study id that another one has.")
 
 
 def _staff_row(run: Run, record: StaffRecord) -> StaffRow:

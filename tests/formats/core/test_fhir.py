@@ -100,3 +100,15 @@ def test_contained_patients_are_not_one_for_sharing_a_local_id(inputs):
 def test_rtf_that_is_labelled_as_plain_text_is_read_as_rtf(inputs):
     content = bundle(document(attachment(r"{\rtf1\ansi Pt Jos\'e9}")))
     assert inputs.notes("b.json", content) == [Note("d1", "Pt José", "p1")]
+
+
+@pytest.mark.parametrize("patient_id", ["u1", "p1"])
+def test_a_bundle_may_refer_to_its_entries_by_uuid(inputs, patient_id):
+    entries = [
+        {"resource": document({"url": "urn:uuid:u2"}, subject="urn:uuid:u1")},
+        {"fullUrl": "urn:uuid:u1", "resource": {"resourceType": "Patient", "id": patient_id}},
+        {"fullUrl": "urn:uuid:u2", "resource": {"resourceType": "Binary", "id": "b1", **attachment("Seen.")}},
+    ]
+    notes = inputs.notes("b.json", json.dumps({"resourceType": "Bundle", "entry": entries}))
+    assert notes == [Note("d1", "Seen.", "u1")]
+    assert ("no patient table will match them: 1" in inputs.notices) == (patient_id != "u1")

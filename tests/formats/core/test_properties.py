@@ -1,15 +1,10 @@
-import gzip
-import random
-import zipfile
 from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Note, Span
-from apps.formats.core.people import read_patients
 from apps.formats.core.reading import ReadOptions, read_notes
 from apps.formats.core.writing import WRITERS, write_notes
 
@@ -70,84 +65,3 @@ def test_any_note_survives_every_format_that_claims_to_hold_it(tmp_path_factory,
             assert marked(back) == marked(note)
             expected = replace(expected, spans=back.spans)
         assert back == expected
-
-
-SAMPLE = [
-    Note("n1", "José saw\r\nDr. Lee 🙂", "p1", (Span(0, 4, "PATIENT"), Span(14, 17, "DOCTOR")), {"shift_days": -3}),
-    Note("n2", 'Said "fine", left.', "p2", ()),
-]
-READ_ONLY = {
-    "2006.xml": '<ROOT><RECORD ID="1"><TEXT>Pt <PHI TYPE="PATIENT">Ana</PHI></TEXT></RECORD></ROOT>',
-    "id.text": "START_OF_RECORD=1||||1||||\nPt Ana\n||||END_OF_RECORD\n",
-    "doccano.jsonl": '{"text":"🙂 Ana","entities":[{"start_offset":3,"end_offset":6,"label":1,"user":1}],"meta":{}}',
-    "prodigy.jsonl": '{"text":"Ana","_task_hash":1,"spans":[{"start":0,"end":3,"label":"N"}],"answer":"accept"}',
-    "cas.json": '{"%FEATURE_STRUCTURES":[{"%ID":1,"%TYPE":"Sofa","sofaString":"Ana"},{"%TYPE":"P","@sofa":1,"end":3}]}',
-    "cas.xmi": '<xmi:XMI xmlns:c="http:///c.ecore"><c:P sofa="1" begin="0" end="3"/>'
-    '<c:Sofa xmi:id="1" sofaString="Ana"/></xmi:XMI>',
-    "clarity.txt": "NOTE_ID|LINE|VERSION|NOTE_TEXT\n1|1|1|{\\rtf1\\ansi Jos\\'e9 \\u233?\n"
-    "1|2|1|\\par}\n2|1|1|<p>Ana<![x]></p>\n",
-    "patients.csv": "patient,name,dob,shift_days\n1,Ana Ruiz,31/01/1950,-3\n1,Ana Lee,31 Jan 1950,\n",
-    "Patient.ndjson": '{"resourceType":"Patient","id":"1","name":[{"given":["Ana"]}],'
-    '"birthDate":"1950","telecom":[{}]}',
-}
-ROUNDS = 60
-JUNK = [
-    b"null",
-    b"[]",
-    b"{}",
-    b"-1",
-    b"1e999",
-    b"true",
-    b'"',
-    b'""',
-    b"\0",
-    b"\xff",
-    b"\n",
-    b"9" * 30,
-    b"\\ud800",
-    b"<",
-    b",",
-]
-
-
-def damaged(data, rng):
-    at = rng.randrange(len(data))
-    end = min(len(data), at + rng.choice([0, 1, 1, 4, 40]))
-    way = rng.randrange(4)
-    if way == 0:
-        return data[:at] + bytes([rng.randrange(256)]) + data[at + 1 :]
-    if way == 1 and (colon := data.find(b":", at)) > 0:  # A JSON value of another type.
-        stop = min(found for found in (data.find(b",", colon), data.find(b"}", colon), len(data)) if found > 0)
-        return data[: colon + 1] + rng.choice(JUNK) + data[stop:]
-    return data[:at] if rng.random() < 0.15 else data[:at] + rng.choice([b"", *JUNK]) + data[end:]
-
-
-@pytest.mark.parametrize("kind", [*WRITERS, *READ_ONLY, "gzip"])
-def test_damaged_bytes_give_a_message_never_a_traceback(tmp_path, kind):
-    rng = random.Random(kind)
-    path = tmp_path / (f"notes{WRITERS[kind].suffix}" if kind in WRITERS else kind)
-    if kind in WRITERS:
-        write_notes(SAMPLE, kind, path)
-    else:
-        path.write_bytes(gzip.compress(b'{"text": "Ana"}', mtime=0) if kind == "gzip" else READ_ONLY[kind].encode())
-    whole, parts, refused = path.read_bytes(), {}, 0
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            parts = {name: archive.read(name) for name in archive.namelist()}
-    for _ in range(ROUNDS):
-        if parts and rng.random() < 0.6:  # Damage that the archive's checksums do not catch.
-            chosen = rng.choice([name for name in parts if parts[name]])
-            with zipfile.ZipFile(path, "w") as archive:
-                for name, data in parts.items():
-                    archive.writestr(name, damaged(data, rng) if name == chosen else data)
-        else:
-            path.write_bytes(damaged(whole, rng))
-        try:
-            found = list((read_patients if "atient" in kind else read_notes)(path))
-        except InputError as error:
-            assert path.name in str(error)  # noqa: PT017
-            refused += 1
-        else:
-            for note in found:
-                assert all(0 <= span.start < span.end <= len(note.text) for span in getattr(note, "spans", None) or ())
-    assert refused

@@ -3,6 +3,7 @@
 import pytest
 
 from apps.corpora.core.notes import Note
+from apps.formats.core.people import preview_patients
 from apps.formats.core.writing import write_notes
 
 DATED = "NOTE_ID|CONTACT_DATE|LINE|NOTE_TEXT\n"
@@ -87,3 +88,18 @@ def test_spare_delimiters_that_cut_no_text_are_harmless(inputs, content):
 )
 def test_a_body_loses_its_markup_and_none_of_its_text(inputs, body, text):
     assert texts(inputs.notes("n.txt", f"note_id|note_text\n1|{body}\n")) == [text]
+
+
+@pytest.mark.parametrize("contact", ["NOTE_CSN_ID", "CONTACT_NUM", "CONTACT_DATE_REAL", "CONTACT_DATE"])
+def test_a_notes_latest_contact_is_kept_whichever_column_names_it(inputs, contact):
+    old, new = ("2020-01-09", "2020-01-10") if contact == "CONTACT_DATE" else (9, 10)
+    rows = f"1,{new},2,iz\n1,{old},1,Eva \n1,{old},2,Lee\n1,{old},3,.\n1,{new},1,Ana Ru\n"
+    assert texts(inputs.notes("n.csv", f"NOTE_ID,{contact},LINE,NOTE_TEXT\n{rows}")) == ["Ana Ruiz"]
+
+
+def test_patient_ids_that_were_saved_as_decimals_stay_and_are_reported(inputs):
+    notes = inputs.notes("n.csv", "note_id,patient_id,text\n1,7.0,Seen.\n2,,Left.\n3,7,Well.\n4,v1.0,Ill.\n")
+    assert [note.patient for note in notes] == ["7.0", None, "7", "v1.0"]
+    assert "export ids as text: 1 (n.csv, line 2)" in inputs.notices
+    table = preview_patients(inputs.save("p.csv", "patient_id,name\n7,Ana Ruiz\n8.0,Eva Lee\n"))
+    assert [notice for notice in table.report.notices if "export ids as text: 1" in notice]

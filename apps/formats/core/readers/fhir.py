@@ -17,7 +17,14 @@ from apps.formats.core.sources import Source
 
 NOTE_SYSTEM, PATIENT_SYSTEM, META_URL = "urn:clinsynth:note", "urn:clinsynth:patient", "urn:clinsynth:meta:1"
 
-_SCHEMA = "CREATE TABLE binaries (id PRIMARY KEY, resource); CREATE TABLE waiting (line, resource);"
+_SCHEMA = """
+CREATE TABLE binaries (id PRIMARY KEY, resource);
+CREATE TABLE waiting (line, resource);
+CREATE TABLE renamed (patient PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE subjects (patient PRIMARY KEY) WITHOUT ROWID;
+"""
+_ADDRESS = "fullUrl"  # What a bundle calls a resource, which need not be its id. References may use either.
+_RENAMED = "FHIR patients whom notes name by a urn:uuid that is not their id, so that no patient table will match them"
 _TYPES = (
     "text/plain",
     "text/markdown",
@@ -56,7 +63,8 @@ def resources(records: Records) -> Iterator[tuple[int, dict[str, Any]]]:
             if resource.get("resourceType") == "Bundle":
                 pending += reversed(objects(resource.get("entry")))
             else:
-                yield line, {"id": reference_id(entry.get("fullUrl")), **resource}
+                address = reference_id(entry.get(_ADDRESS))
+                yield line, {"id": address, **resource, _ADDRESS: address}
 
 
 def reference_id(reference: Any) -> str | None:
@@ -75,6 +83,8 @@ def read(records: Records, source: Source, context: Context) -> Iterator[Draft]:
                     yield draft
             except InputError as error:
                 raise InputError(error.cause, source.name, line) from None
+        (renamed,) = database.execute("SELECT count(*) FROM subjects JOIN renamed USING (patient)").fetchone()
+        context.report.tally.add(_RENAMED, source.name, renamed)
     if not found:
         raise NothingToReadError("has no FHIR DocumentReference with its text within it", source.name)
 
@@ -84,6 +94,7 @@ def _documents(records: Records, database: sqlite3.Connection, source: Source, c
     waiting = False
     for line, resource in resources(records):
         kind = resource.get("resourceType")
+        _note_patient(resource, database)
         if kind == "Binary":
             _keep_binary(resource, database)
         elif kind != "DocumentReference":
@@ -106,6 +117,18 @@ def _documents(records: Records, database: sqlite3.Connection, source: Source, c
 
 def _keep_binary(resource: dict[str, Any], database: sqlite3.Connection) -> None:
     database.execute("INSERT OR REPLACE INTO binaries VALUES (?, ?)", (dumps(resource["id"]), dumps(resource)))
+    if resource[_ADDRESS] not in (None, resource["id"]):
+        database.execute("INSERT OR IGNORE INTO binaries VALUES (?, ?)", (dumps(resource[_ADDRESS]), dumps(resource)))
+
+
+def _note_patient(resource: dict[str, Any], database: sqlite3.Connection) -> None:
+    """A note keeps its patient as its reference has it, since shifts derive from that. A mismatch is only reported."""
+    if resource.get("resourceType") == "Patient" and resource[_ADDRESS] not in (None, resource["id"]):
+        database.execute("INSERT OR IGNORE INTO renamed VALUES (?)", (dumps(resource[_ADDRESS]),))
+    elif resource.get("resourceType") == "DocumentReference":
+        subject = str(dig(resource, "subject", "reference"))
+        if subject.startswith("urn:uuid:"):
+            database.execute("INSERT OR IGNORE INTO subjects VALUES (?)", (dumps(reference_id(subject)),))
 
 
 def _drafts(

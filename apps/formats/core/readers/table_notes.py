@@ -167,8 +167,9 @@ def _settle_others(
         if len(keys) == len(sample):
             chosen["id"] = likely
     if "spans" not in chosen and asked["spans"] is None:
+        is_label_studios = "annotation_id" in free
         for name in free:
-            if (name.lower() in SPAN_KEYS or "annotation_id" in free) and any(
+            if (name.lower() in SPAN_KEYS or is_label_studios) and any(
                 _SPAN_CELL.match(str(row.get(name))[:500]) for row in sample
             ):
                 chosen["spans"] = name
