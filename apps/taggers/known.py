@@ -4,10 +4,12 @@ from typing import Any
 
 from django.db.models import Count, Max
 
+from apps.base.remembering import once_a_page
 from apps.corpora.models import PatientRow, Provenance, StaffRow
 from apps.projects.models import Project
 
 
+@once_a_page
 def known_people(project: Project) -> dict[str, Any]:
     """For a provenance's settings. Rows are added and deleted but never edited, so any change shows in these."""
     tables = {"patients": PatientRow.objects.filter(project=project), "staff": StaffRow.objects.filter(project=project)}

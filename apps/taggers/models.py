@@ -57,6 +57,7 @@ class Tagger(Record, Drafted):
     engine = models.CharField(max_length=32)
     origin = models.CharField(max_length=16, choices=Origin.choices, default=Origin.TRAINED)
     trained_elsewhere = models.BooleanField(default=False, help_text="Then not all its training patients are known.")
+    holds_erased = models.BooleanField(default=False, help_text="It learnt from notes that have been erased since.")
     notices = models.JSONField(default=list)
     path = models.CharField(max_length=300, help_text="The model's folder, within the home folder.")
     fingerprint = models.CharField(max_length=64)
@@ -99,7 +100,10 @@ class Tagger(Record, Drafted):
     def training_notes(self) -> models.QuerySet[Note]:
         seen = models.Q(pk__in=[])
         for part in self.training_sets.select_related("layer"):
-            seen |= models.Q(pk__in=part.layer.entries.filter(id__lte=part.last_entry).values("note"))
+            entries = part.layer.entries.filter(id__lte=part.last_entry)
+            if part.read_at:
+                entries = entries.exclude(note__withheld_at__lt=part.read_at)
+            seen |= models.Q(pk__in=entries.values("note"))
         return Note.objects.filter(seen)
 
 
@@ -113,6 +117,7 @@ class TrainingSet(models.Model):
     tagger = models.ForeignKey(Tagger, on_delete=models.CASCADE, related_name="training_sets")
     layer = models.ForeignKey(Layer, on_delete=models.RESTRICT, related_name="+")
     last_entry = models.PositiveBigIntegerField()
+    read_at = models.DateTimeField(null=True, help_text="Notes that were withheld before then were not learnt from.")
 
     class Meta:
         verbose_name_plural = "taggers"  # As a refusal to delete the layer names it.

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from apps.corpora.serializers import SpanSerializer
 from apps.exports.api import A_FILE, DownloadView
+from apps.exports.services import Content, Export, fetch_if_governed
 from apps.projects.access import OVERSEERS
 from apps.projects.api_base import ProjectAPIView
 from apps.taggers import rule_sets
@@ -56,6 +57,8 @@ class SiteRulesView(ProjectAPIView[RuleSet]):
 
     def get(self, request: Request, **_: Any) -> Response:
         """The project's own terms, patterns and allow-list."""
+        if (rule_set := rule_sets.rule_set_of(self.access.project)).changed_at:
+            fetch_if_governed(Export(self.access, Content.MODEL, rule_set))
         return _described(rule_sets.read_rule_set(self.access))
 
     def put(self, request: Request, **_: Any) -> Response:

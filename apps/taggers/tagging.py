@@ -2,12 +2,15 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Avg, Q, QuerySet
 from django.db.models.functions import Length
 
 from apps.base.core.progress import Progress
+from apps.corpora.consent import willing
 from apps.corpora.core import notes as core
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.people import PatientRecord
@@ -15,10 +18,13 @@ from apps.corpora.models import Note
 from apps.corpora.people import patient_records, staff_records
 from apps.corpora.reading import PATIENTS_AT_ONCE, by_patient
 from apps.corpora.schemes import scheme_of
+from apps.ml.devices import choose_device, tagging_precision
 from apps.projects.models import Project
 from apps.taggers.core import engines, store
-from apps.taggers.core.pool import Patient, PatientTagger, tag_on_workers
+from apps.taggers.core.pool import Patient, PatientTagger, TaggerPool
 from apps.taggers.core.processes import available_cores
+from apps.taggers.core.site_rules import SiteRules
+from apps.taggers.known import known_people
 from apps.taggers.models import RuleSet, Tagger
 from apps.taggers.rule_sets import rule_set_of
 
@@ -38,6 +44,11 @@ def inputs_of(project: Project, tagger: Tagger | None) -> list[Tagger | RuleSet]
     return [tagger or rule_set_of(project)]
 
 
+def chosen_tagger(arguments: dict[str, Any]) -> Tagger | None:
+    """The one that a job names. None stands for the rules."""
+    return Tagger.objects.get(id=arguments["tagger"]) if arguments["tagger"] else None
+
+
 def load_tagger(
     project: Project, tagger: Tagger | None, *, every_age: bool = False, bare_years: bool = False
 ) -> engines.Tagger:
@@ -52,6 +63,74 @@ def load_tagger(
     )
 
 
+def tagging_basis(project: Project, tagger: Tagger | None, engine: engines.Tagger | None) -> list[Any]:
+    """All that two workers must have in common to find the same spans."""
+    basis: list[Any] = [known_people(project), tagger and tagger.fingerprint]
+    if engine:
+        basis += [engine.version, engine.scheme.kinds, getattr(engine, "site", SiteRules()).fingerprint]
+    if engine and uses_torch(engine):
+        basis += [(device := choose_device()).type, tagging_precision(device)]
+    return basis
+
+
+class NoteTagger:
+    """Tags a project's stored notes. After `spread` it may do so on several cores, and must be closed."""
+
+    def __init__(
+        self,
+        project: Project,
+        engine: engines.Tagger,
+        max_leak_rate: float | None = None,
+        budget_kinds: Collection[Kind] | None = None,
+    ) -> None:
+        kinds = None if budget_kinds is None else frozenset(budget_kinds)
+        self._tag = PatientTagger(engine, staff_records(project), max_leak_rate, kinds)
+        self._pool: TaggerPool | None = None
+        self._crew = 0
+
+    def spread(self, sample: QuerySet[Note], count: int, crew: int = 1) -> None:
+        """Take the cores that `count` notes like these repay, of those that `crew` workers on this machine share."""
+        if crew == self._crew or uses_torch(self._tag.tagger):
+            return
+        if (length := sample.aggregate(mean=Avg(Length("text")))["mean"]) is None:
+            return
+        self.close()
+        self._crew, cores = crew, int(min(available_cores(), length * count / CHARACTERS_FOR_A_WORKER) // crew)
+        self._pool = TaggerPool(self._tag, cores) if cores > 1 else None
+
+    def __call__(self, notes: QuerySet[Note], progress: Progress) -> Iterator[list[TaggedPatient]]:
+        """Batches of whole patients, each small enough to store in one transaction, less those who have opted out."""
+        notes = willing(notes)
+        waiting: deque[TaggedPatient] = deque()
+
+        def read() -> Iterator[Patient]:
+            for patients in by_patient(notes):
+                records = patient_records(rows[0].patient_id for rows in patients)
+                for rows in patients:
+                    own, known = [row.as_core() for row in rows], records.get(rows[0].patient_id)
+                    waiting.append(TaggedPatient(rows, own, known))
+                    yield own, known
+
+        done, total = 0, notes.count()
+        progress("Tagging notes", done, total)
+        batch = []
+        for found in self._pool.map(read()) if self._pool else map(self._tag, read()):
+            one = waiting.popleft()
+            batch.append(replace(one, notes=[replace(n, spans=own) for n, own in zip(one.notes, found, strict=True)]))
+            done += len(found)
+            progress("Tagging notes", done, total)
+            if len(batch) == PATIENTS_AT_ONCE:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+        self._pool, self._crew = None, 0
+
+
 def tag_notes(
     tagger: engines.Tagger,
     notes: QuerySet[Note],
@@ -60,45 +139,16 @@ def tag_notes(
     max_leak_rate: float | None = None,
     budget_kinds: Collection[Kind] | None = None,
 ) -> Iterator[list[TaggedPatient]]:
-    """Batches of whole patients, each small enough to store in one transaction. The notes are of one project."""
-    project = Project.objects.filter(id__in=notes.values("corpus__project")).first()
-    if project is None:
-        return
-    kinds = None if budget_kinds is None else frozenset(budget_kinds)
-    tag = PatientTagger(tagger, staff_records(project), max_leak_rate, kinds)
-    waiting: deque[TaggedPatient] = deque()
-
-    def read() -> Iterator[Patient]:
-        for patients in by_patient(notes):
-            records = patient_records(rows[0].patient_id for rows in patients)
-            for rows in patients:
-                waiting.append(TaggedPatient(rows, [row.as_core() for row in rows], records.get(rows[0].patient_id)))
-                yield waiting[-1].notes, waiting[-1].known
-
-    done, total, workers = 0, notes.count(), _workers(tagger, notes)
-    progress("Tagging notes", done, total)
-    batch = []
-    for found in tag_on_workers(tag, read(), workers) if workers > 1 else map(tag, read()):
-        one = waiting.popleft()
-        batch.append(replace(one, notes=[replace(n, spans=spans) for n, spans in zip(one.notes, found, strict=True)]))
-        done += len(found)
-        progress("Tagging notes", done, total)
-        if len(batch) == PATIENTS_AT_ONCE:
-            yield batch
-            batch = []
-    if batch:
-        yield batch
+    """All at once, on this machine. The notes are of one project."""
+    if project := Project.objects.filter(id__in=notes.values("corpus__project")).first():
+        with closing(NoteTagger(project, tagger, max_leak_rate, budget_kinds)) as tag:
+            tag.spread(notes, notes.count())
+            yield from tag(notes, progress)
 
 
-def _workers(tagger: engines.Tagger, notes: QuerySet[Note]) -> int:
-    if _uses_torch(tagger):  # It takes every core, or the GPU, by itself, and copies of its model might not fit.
-        return 1
-    characters = notes.aggregate(all=Sum(Length("text")))["all"] or 0
-    return int(min(available_cores(), characters // CHARACTERS_FOR_A_WORKER))
-
-
-def _uses_torch(tagger: engines.Tagger) -> bool:
-    return engines.ENGINES[tagger.engine].uses_torch or any(map(_uses_torch, getattr(tagger, "members", ())))
+def uses_torch(tagger: engines.Tagger) -> bool:
+    """Then it takes every core, or the GPU, by itself, and copies of its model might not fit."""
+    return engines.ENGINES[tagger.engine].uses_torch or any(map(uses_torch, getattr(tagger, "members", ())))
 
 
 def patients_seen_in_training(tagger: Tagger | None, notes: QuerySet[Note]) -> int:

@@ -1,17 +1,20 @@
 from collections.abc import Iterator
+from contextlib import closing
 
 from django.db.models import QuerySet
 
 from apps.audit.actions import Action
+from apps.base.models import refresh_statistics
 from apps.base.templatetags.figures import counted, percent, ratio
 from apps.corpora.core import notes as core
 from apps.corpora.core.scores import SCORES_VERSION
 from apps.corpora.core.scoring import leaks, score
 from apps.corpora.models import Corpus, Entry, Layer, Note, Provenance
-from apps.corpora.reading import notes_seen_by, spans_in
+from apps.corpora.reading import notes_seen_by, patient_ranges, spans_in
 from apps.corpora.storing import new_entry
 from apps.corpora.summaries import summarise_layer
 from apps.jobs.kinds import job_kind
+from apps.jobs.parts import share
 from apps.jobs.run import Run
 from apps.taggers import services
 from apps.taggers.core import engines
@@ -19,7 +22,8 @@ from apps.taggers.evaluations import FOLLOW_UPS
 from apps.taggers.importing import import_draft, upload_of
 from apps.taggers.known import known_people
 from apps.taggers.models import TAGGING_VERSION, Evaluation, Tagger, Tagging, name_of
-from apps.taggers.tagging import inputs_of, load_tagger, patients_seen_in_training, tag_notes
+from apps.taggers.tagging import chosen_tagger, inputs_of, load_tagger, patients_seen_in_training, tag_notes
+from apps.taggers.tagging_parts import TaggingParts
 from apps.taggers.training import TRAINED, combine_draft, train_draft
 
 COMBINED = Action("tagger.combine", "Combined taggers")
@@ -59,12 +63,14 @@ def _publish(run: Run, tagger: Tagger, action: Action, summary: str) -> None:
         action.record(actor=run.actor, project=run.project, target=tagger, notes=tagger.note_count)
 
 
-@job_kind(services.TAG)
+@job_kind(services.TAG, parts=TaggingParts.joining)
 def tag(run: Run) -> None:
     corpus = Corpus.objects.get(id=run.arguments["corpus"])
     tagger, engine, layer, provenance = _prepare(run, corpus, corpus, "tag", TAGGING_VERSION)
-    notes = sum(len(batch) for batch in _tag_into(run, layer, engine, corpus.notes.all()))
-    summary = f"Found {counted(layer.span_count, 'span')} in {counted(notes, 'note')}."
+    with closing(TaggingParts(run, layer, tagger, engine)) as work:
+        share(run, work, patient_ranges(corpus.notes.all()), corpus.note_count)
+    _summarise(run, layer)
+    summary = f"Found {counted(layer.span_count, 'span')} in {counted(layer.note_count, 'note')}."
     link = f"{corpus.get_absolute_url()}?layer={layer.id}"
     with run.finish(summary=summary, link=link, notices=engine.notices, corpus=str(corpus.id), layer=str(layer.id)):
         Tagging.objects.create(job=run.job, layer=layer, provenance=provenance)
@@ -110,14 +116,14 @@ def evaluate(run: Run) -> None:
         notices=[*engine.notices, *evaluation.warnings],
         evaluation=str(evaluation.id),
     ):
-        EVALUATED.record(actor=run.actor, project=run.project, target=evaluation, notes=gold.note_count)
+        EVALUATED.record(actor=run.actor, project=run.project, target=evaluation, notes=notes_seen_by(gold).count())
 
 
 def _prepare(
     run: Run, corpus: Corpus, source: Corpus | Layer, method: str, version: int
 ) -> tuple[Tagger | None, engines.Tagger, Layer, Provenance]:
     run.progress("Loading the tagger")
-    tagger = Tagger.objects.get(id=run.arguments["tagger"]) if run.arguments["tagger"] else None
+    tagger = chosen_tagger(run.arguments)
     inputs = [source, *inputs_of(run.project, tagger)]
     engine = load_tagger(run.project, tagger)
     budget = run.arguments["max_leak_rate"]
@@ -138,6 +144,12 @@ def _tag_into(
         with run.write():
             Entry.objects.bulk_create(new_entry(run.job, layer, row, spans) for row, spans in batch)
         yield batch
+    _summarise(run, layer)
+
+
+def _summarise(run: Run, layer: Layer) -> None:
+    run.progress("Counting")
+    refresh_statistics(Entry)
     summarise_layer(layer, run.job)
     with run.write():
         layer.save()

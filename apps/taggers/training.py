@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.conf import settings as site
 from django.db.models import Max
 
 from apps.audit.actions import Action
+from apps.corpora.consent import moment
 from apps.corpora.models import Layer, Note, Provenance
 from apps.corpora.reading import notes_seen_by, read_corpus
 from apps.corpora.schemes import scheme_of
@@ -38,13 +40,14 @@ def train_draft(
 ) -> Tagger:
     """Train and store a tagger as a draft of the job, which must be of a `training` kind."""
     run.progress("Reading notes")
+    read_at = moment(run.project)
     notes = [
         # Two corpora may use one id for different notes.
         replace(note, id=f"{number}/{note.id}")
         for number, layer in enumerate(layers)
         for note in read_corpus(layer.corpus, layer, notes_seen_by(layer))
     ]
-    extents = [(layer, layer.entries.aggregate(last=Max("id"))["last"] or 0) for layer in layers]
+    extents = [(layer, layer.entries.aggregate(last=Max("id"))["last"] or 0, read_at) for layer in layers]
     project, values = run.project, checked(engine, settings or {})
     rule_set = rule_set_of(project) if "rules" in parts_of(engine, values) else None
     trained = engines.train(
@@ -86,10 +89,11 @@ def combine_draft(run: Run, *, members: Sequence[Tagger | None], combine: str, n
         ensemble,
         inputs=[member or rule_set for member in members],
         settings={"members": [member.engine if member else "rules" for member in members], "combine": combine},
-        extents={part.layer: part.last_entry for part in parts}.items(),
+        extents=dict.fromkeys((part.layer, part.last_entry, part.read_at) for part in parts),
         name=name,
         origin=Tagger.Origin.COMBINED,
         trained_elsewhere=any(member.trained_elsewhere for member in stored),
+        holds_erased=any(member.holds_erased for member in stored),
         note_count=learnt.count(),
         patient_count=learnt.values("patient").distinct().count(),
     )
@@ -114,7 +118,7 @@ def store_draft(
     *,
     inputs: Iterable[Any],
     settings: Mapping[str, Any],
-    extents: Iterable[tuple[Layer, int]],
+    extents: Iterable[tuple[Layer, int, datetime | None]],
     **fields: Any,
 ) -> Tagger:
     run.progress("Saving the tagger")
@@ -125,7 +129,9 @@ def store_draft(
         tagger = new_draft(
             run, facts | {"settings": settings}, inputs, curve=curve, notices=list(made.notices), **fields
         )
-        TrainingSet.objects.bulk_create(TrainingSet(tagger=tagger, layer=one, last_entry=last) for one, last in extents)
+        TrainingSet.objects.bulk_create(
+            TrainingSet(tagger=tagger, layer=one, last_entry=last, read_at=at) for one, last, at in extents
+        )
     return tagger
 
 

@@ -49,7 +49,9 @@ def _launch(request: HttpRequest, form: forms.Form, start: Callable[..., Job], p
 @project_view(get=MANAGERS, post=MANAGERS)
 def train(request: HttpRequest, access: Access) -> HttpResponse:
     start = partial(services.start_training, actor=access.user, project=access.project)
-    form = TrainingForm(access, posted(request))
+    form = TrainingForm(
+        access, posted(request), initial={"layers": request.GET.getlist("layers")} if request.GET else None
+    )
     return _launch(request, form, start, "taggers/train.html", reference_layers_for(access).exists())
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from apps.base.core.errors import InputError
 from apps.surrogates.core import keys
-from apps.surrogates.core.keys import Key, load_key, load_or_create, save_key
+from apps.surrogates.core.keys import Key, load_key, save_key
 from apps.surrogates.core.sources import lists_digest
 
 
@@ -15,20 +15,28 @@ def path(tmp_path):
     return tmp_path / "release.key"
 
 
-def test_a_missing_key_is_made_for_its_owner_alone_and_read_back(path):
-    key = load_or_create(path)
+@pytest.fixture
+def key(path):
+    key = Key.generate()
+    assert save_key(key, path)
+    return key
+
+
+def test_a_key_is_saved_for_its_owner_alone_and_read_back(path, key):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert list(path.parent.iterdir()) == [path]
-    assert load_or_create(path) == key != Key.generate()
+    assert load_key(path) == key != Key.generate()
 
 
-def test_racing_creators_all_get_one_key(path):
+def test_of_racing_savers_one_wins(path):
+    rivals = [Key.generate() for _ in range(16)]
     with ThreadPoolExecutor(8) as pool:
-        assert len(set(pool.map(load_or_create, [path] * 16))) == 1
+        saved = list(pool.map(save_key, rivals, [path] * 16))
+    assert saved.count(True) == 1
+    assert load_key(path) == rivals[saved.index(True)]
 
 
-def test_a_key_is_never_overwritten(path):
-    key = load_or_create(path)
+def test_a_key_is_never_overwritten(path, key):
     assert not save_key(Key.generate(), path)
     assert load_key(path) == key
 
@@ -52,7 +60,7 @@ def test_a_passphrase_means_the_same_however_an_editor_saves_it(path):
 def test_random_bytes_are_a_key_and_the_file_is_left_alone(path):
     content = b"{" + bytes(range(200, 231))
     path.write_bytes(content)
-    assert load_or_create(path) == load_or_create(path)
+    assert load_key(path) == load_key(path)
     assert path.read_bytes() == content
 
 
@@ -60,7 +68,7 @@ def test_random_bytes_are_a_key_and_the_file_is_left_alone(path):
 def test_a_short_key_is_refused(path, content):
     path.write_bytes(content)
     with pytest.raises(InputError, match=r"too short.*needs 16"):
-        load_or_create(path)
+        load_key(path)
 
 
 @pytest.mark.parametrize(
@@ -73,16 +81,14 @@ def test_a_short_key_is_refused(path, content):
         ({"secret": None}, "not a whole"),
     ],
 )
-def test_a_key_that_would_give_other_surrogates_is_refused(path, change, message):
-    load_or_create(path)
+def test_a_key_that_would_give_other_surrogates_is_refused(path, key, change, message):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match=message):
         load_key(path)
 
 
 @pytest.mark.parametrize("part", [slice(0, 150), slice(60, None)])
-def test_a_damaged_key_is_not_taken_for_a_passphrase(path, part):
-    load_or_create(path)
+def test_a_damaged_key_is_not_taken_for_a_passphrase(path, key, part):
     path.write_bytes(path.read_bytes()[part])
     with pytest.raises(InputError, match="not a whole"):
         load_key(path)

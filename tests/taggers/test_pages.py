@@ -83,7 +83,7 @@ def test_tagging_adds_a_layer(team):
 
 
 def test_a_missing_model_fails_the_job_with_its_cause(team, tagger):
-    next(tagger.folder.glob("*.json")).unlink()
+    min(tagger.folder.glob("*.json")).unlink()
     job = start_evaluation(actor=team.manager, gold=Layer.objects.get(), tagger=tagger)
     job.refresh_from_db()
     assert (job.state, "model" in job.error) == ("failed", True)

@@ -49,6 +49,6 @@ def test_workers_give_what_one_process_gives(team, monkeypatch):
     alone = tag(team, corpus)
     monkeypatch.setattr(tagging, "CHARACTERS_FOR_A_WORKER", 1)
     monkeypatch.setattr(tagging, "available_cores", lambda: 2)
-    monkeypatch.setattr(tagging, "tag_on_workers", lambda *given: used.append(given[2]) or pool.tag_on_workers(*given))
+    monkeypatch.setattr(tagging, "TaggerPool", lambda *given: used.append(given[1]) or pool.TaggerPool(*given))
     monkeypatch.setattr(pool, "_CHARACTERS_AT_ONCE", 1000)
     assert (tag(team, corpus), used) == (alone, [2])

@@ -42,7 +42,7 @@ class Reading(NamedTuple):
 
 
 @cache
-def _patterns(language: str) -> list[re.Pattern[str]]:
+def date_patterns(language: str) -> list[re.Pattern[str]]:
     """From the fullest form to the barest, since each takes its text away from those after it."""
 
     def everywhere(field: str) -> str:
@@ -149,7 +149,7 @@ def read_dates(text: str, language: str) -> Reading:
     rest = rest.replace(_SPOKEN_YEAR, "?").replace(_ODD_MONTH, "?")
     rest = _marked(rest, language) if has_words else rest
     dates = []
-    for pattern in _patterns(language):
+    for pattern in date_patterns(language):
         if not pattern.search(rest):
             continue
         for match in pattern.finditer(rest):

@@ -2,12 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib import import_module
 from itertools import groupby
 
+from apps.corpora.core.zip_codes import Row, zip_codes
 from apps.surrogates.core.draws import Weighted
 from apps.surrogates.core.language import value
 from apps.surrogates.core.sources import read_source
@@ -73,8 +75,6 @@ class UnitedStates(Gazetteer):
 
     def __init__(self, language: str) -> None:
         super().__init__(language)
-        self._zipcodes = import_module("zipcodes")
-        # Each query scans the whole table.
         self._towns = cache(self._read_towns)
         self._named = lru_cache(maxsize=8192)(self._read_named)
         self._with_prefix = cache(self._read_prefix)
@@ -91,23 +91,24 @@ class UnitedStates(Gazetteer):
         return town.region if town else towns[0].region if towns else None, town
 
     def _read_towns(self, region: Region) -> Weighted[Town]:
-        towns = self._grouped(self._zipcodes.filter_by(state=region.code, zip_code_type="STANDARD", active=True))
+        towns = self._grouped(zip_codes().ordinary_by_state.get(region.code, ()))
         # The postal service drops the inner capital, or splits the name: "Mc Lean".
         usable = [town for town in towns if not town.name.startswith("Mc")]
         return Weighted((town, len(town.postal_codes) * (3 if len(town.postal_codes) > 1 else 1)) for town in usable)
 
     def _read_named(self, key: str) -> list[Town]:
         name = re.sub("^St ", "Saint ", key.title().removesuffix(" City") if key == "new york city" else key.title())
-        return self._grouped(self._zipcodes.filter_by(city=name))
+        return self._grouped(zip_codes().by_town.get(name, ()))
 
     def _read_prefix(self, prefix: str) -> list[Town]:
-        return self._grouped(self._zipcodes.similar_to(prefix))
+        rows = zip_codes().rows
+        return self._grouped(rows[bisect_left(rows, (prefix,)) : bisect_left(rows, (f"{prefix}~",))])
 
-    def _grouped(self, rows: list[dict[str, str]]) -> list[Town]:
+    def _grouped(self, rows: Iterable[Row]) -> list[Town]:
         codes = defaultdict(list)
-        for row in rows:
-            if row["state"] in self.by_code:
-                codes[row["city"], row["state"]].append(row["zip_code"])
+        for code, city, state in rows:
+            if state in self.by_code:
+                codes[city, state].append(code)
         return [
             Town(city, self.by_code[state], tuple(sorted(own)), len(own) >= self._LARGE)
             for (city, state), own in sorted(codes.items(), key=lambda item: (-len(item[1]), item[0]))

@@ -45,17 +45,7 @@ class Key:
         return hmac.digest(self.secret, message.encode("utf-8", "surrogatepass"), "sha256")
 
 
-def load_or_create(path: Path) -> Key:
-    """The key in the file, which is made first if it is missing. Processes that race all get the same key."""
-    if not path.exists():
-        key = Key.generate()
-        if save_key(key, path):
-            return key
-    return load_key(path)
-
-
-def save_key(key: Key, path: Path) -> bool:
-    """Write a whole key file that only its owner can read. False if the file exists: a key is never overwritten."""
+def key_file(key: Key) -> bytes:
     document = {
         "format": _FORMAT,
         "version": KEY_FILE_VERSION,
@@ -64,14 +54,19 @@ def save_key(key: Key, path: Path) -> bool:
         "fingerprint": key.fingerprint,
         "secret": key.secret.hex(),
     }
+    return (json.dumps(document, indent=2) + "\n").encode("ascii")
+
+
+def save_key(key: Key, path: Path) -> bool:
+    """Write a whole key file that only its owner can read. False if the file exists: a key is never overwritten."""
     target = path.resolve()
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".clinsynth-", dir=target.parent) as folder:
             staged = Path(folder) / "key"
             staged.touch(mode=0o600)
-            with staged.open("w", encoding="ascii") as file:
-                file.write(json.dumps(document, indent=2) + "\n")
+            with staged.open("wb") as file:
+                file.write(key_file(key))
                 file.flush()
                 os.fsync(file.fileno())
             return _publish(staged, target)
@@ -90,15 +85,21 @@ def _publish(staged: Path, target: Path) -> bool:
 
 
 def load_key(path: Path) -> Key:
-    """A key file of ours, or the user's own file of random bytes or passphrase."""
     try:
         with path.open("rb") as file:
             content = file.read(_LARGEST_FILE + 1)
     except OSError as error:
         raise InputError(f"the key cannot be read: {error.strerror}", path) from error
+    return read_key(content, path)
+
+
+def read_key(content: bytes, path: Path) -> Key:
+    """A key file of ours, or the user's own file of random bytes or passphrase. `path` names it in errors."""
     if len(content) > _LARGEST_FILE:
         raise InputError("is too large to be a key (over 64 KiB)", path)
     text = _as_text(content)
+    if text is not None and text.startswith(("clinsynth-encrypted-", "clinsynth-master-key-")):
+        raise InputError("is an encrypted or master key from a site's folder; download the key under Releases", path)
     # A damaged key file must not pass for a passphrase, which would silently change every surrogate.
     if text is not None and (text.startswith("{") or _FORMAT in text or '"secret"' in text):
         return _from_document(text, path)
@@ -133,7 +134,7 @@ def _from_document(text: str, path: Path) -> Key:
         key, lists = Key(bytes.fromhex(document["secret"])), document["lists"]
         if key.fingerprint != document["fingerprint"]:
             raise damaged
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged from error
     _check_lists(lists, path)
     return key

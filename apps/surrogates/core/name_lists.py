@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from functools import cache, cached_property
+from itertools import product
 from string import ascii_lowercase
 
 from apps.surrogates.core.draws import Draw, Weighted
-from apps.surrogates.core.language import HASHED_LANGUAGES, value, words
+from apps.surrogates.core.language import HASHED_LANGUAGES, languages, value, words
 from apps.surrogates.core.name_sources import NAME_SOURCES, Role
 from apps.surrogates.core.spelling import fold
 
@@ -62,6 +63,10 @@ class NameLists:
         }
         return sorted(weights.items(), key=lambda pair: -pair[1])
 
+    def fill_pools(self) -> None:
+        for role, rare in product(Role, (False, True)):
+            self._pool(role, "", rare=rare)
+
     def draw(self, role: Role, initial: str, draw: Draw, *, unlisted: bool = False) -> str:
         """A name that begins with `initial`, which may be empty. Some are unlisted, as some real names are."""
         rate = value(self._language, "names.unlisted_surnames" if role == Role.SURNAME else "names.unlisted_given")
@@ -112,3 +117,10 @@ class NameLists:
 @cache
 def name_lists(language: str) -> NameLists:
     return NameLists(language)
+
+
+def load_name_lists(language: str) -> None:
+    """All that would otherwise be built when it is first drawn from."""
+    for other in languages(language):
+        name_lists(other)
+    name_lists(language).fill_pools()

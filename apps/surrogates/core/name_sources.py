@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from enum import StrEnum
-from functools import cache
 from typing import Protocol
 
+from apps.base.core.loading import slow_list
 from apps.surrogates.core.language import value
 from apps.surrogates.core.sources import read_source
 from apps.surrogates.core.spelling import fold
@@ -50,7 +50,7 @@ class UsCensus:
         # The rarer names in Spain's register come from all over the world, as do those that the census lacks.
         if role == Role.SURNAME:
             return {}
-        register = _spanish_register()
+        register = spanish_register()
         other = register[Role.MALE if role == Role.FEMALE else Role.FEMALE]
         usable = {name: share for name, share in register[role].items() if len(name) < 8 and name not in other}
         return {name: min(share, 2e-5) for name, share in usable.items() if share > 4e-6}
@@ -69,7 +69,7 @@ class Spain:
         surnames = dict.fromkeys(map(fold, _faker_names("faker-spain", "last_names")), self._OTHER_SHARE)
         for rank, name in enumerate(value(language, "names.common_surnames").split()):
             surnames[fold(name)] = 0.16 / (rank + 5)
-        return {**_spanish_register(), Role.SURNAME: surnames}
+        return {**spanish_register(), Role.SURNAME: surnames}
 
     def unlisted(self, role: Role) -> Shares:
         if role != Role.SURNAME:
@@ -88,8 +88,8 @@ class Spain:
         return re.findall(r";([A-Z][a-záéíóúñ]{4,8})$", read_source("spain-towns"), re.MULTILINE)
 
 
-@cache
-def _spanish_register() -> dict[Role, Shares]:
+@slow_list
+def spanish_register() -> dict[Role, Shares]:
     people_of_each_sex = 23_000_000
     shares: dict[Role, Shares] = {Role.MALE: defaultdict(float), Role.FEMALE: defaultdict(float)}
     # A compound name counts for its first word: "José María" says nothing of who is called María.

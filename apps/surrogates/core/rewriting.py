@@ -1,8 +1,14 @@
 """Applies a policy to a mention, through the replacer of its kind."""
 
+from functools import partial
+
+from apps.base.core.loading import Load
 from apps.corpora.core.kinds import NAME_KINDS, Kind
 from apps.surrogates.core.counting import in_figures
+from apps.surrogates.core.date_parsing import date_patterns
 from apps.surrogates.core.keys import Key
+from apps.surrogates.core.name_lists import load_name_lists
+from apps.surrogates.core.name_sources import spanish_register
 from apps.surrogates.core.patient import Generaliser, Mention, Patient, Replacer, Rewrite
 from apps.surrogates.core.place_parsing import PLACE_KINDS
 from apps.surrogates.core.policies import Action, Policy
@@ -39,6 +45,13 @@ REPLACERS: dict[Kind, type[Replacer]] = {
     Kind.OTHER: Shapes,
 }
 GENERALISERS: dict[Kind, type[Generaliser]] = {Kind.DATE: Dates, Kind.AGE: Descriptions, Kind.POSTAL_CODE: Places}
+
+
+def surrogate_lists(language: str, policy: Policy) -> list[Load]:
+    """What nearly any patient's surrogates need."""
+    if Action.SURROGATE not in policy.actions.values():
+        return []
+    return [partial(spanish_register), partial(date_patterns, language), partial(load_name_lists, language)]
 
 
 def rewrite(patient: Patient, mention: Mention) -> Rewrite:

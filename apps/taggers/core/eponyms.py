@@ -36,6 +36,8 @@ _BEFORE = re.compile(
     r"|(?:enfermedad|s[ií]ndrome|signo|maniobra|test|prueba|escala|[ií]ndice|t[eé]cnica|linfoma|sarcoma|tumor|quiste"
     r"|criterios|clasificaci[oó]n|c[eé]lulas|fractura) de|(?:sonda|cat[eé]ter)(?: de| tipo)?) $"
 )
+# That pattern is slow to search for, and its last letters rule out most places.
+_END_OF_BEFORE = re.compile(r"(?i)(?<=(?:of|de|da|er|po) )|(?<= \n)")
 DEVICE_AFTER = re.compile(
     r" (?:T-)?(?:tube|brace|collar|valve|shunt|splint|stent|drain|needle|prosthesis|screw|plate|implant|cage|rod)s?\b"
 )
@@ -44,6 +46,10 @@ _TITLE_BEFORE = re.compile(r"\b(?:Mr|Mrs|Ms|Mx|Miss|Dr|Dra|Prof|Sr|Sra|MR|MRS|DR
 
 def follows_title(text: str, start: int) -> bool:
     return bool(_TITLE_BEFORE.search(text, max(start - 9, 0), start))
+
+
+def _follows_term(text: str, start: int) -> bool:
+    return bool(_END_OF_BEFORE.match(text, start) and _BEFORE.search(text, max(start - 20, 0), start))
 
 
 def certain_eponyms(text: str) -> set[str]:
@@ -55,7 +61,7 @@ def is_eponym(text: str, start: int, end: int) -> bool:
     """Whether the word at these offsets names a disease, a sign or a device there, and not a person."""
     if follows_title(text, start):
         return False
-    if _AFTER_DIRECTLY.match(text, end) or _BEFORE.search(text, max(start - 20, 0), start):
+    if _AFTER_DIRECTLY.match(text, end) or _follows_term(text, start):
         return True
     word, known = fold(text[start:end]), own_list("eponyms")
     return all(part in known for part in word.split("-")) and bool(_AFTER.match(text, end))

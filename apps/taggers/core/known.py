@@ -19,7 +19,8 @@ def known_numbers(text: str, known: PatientRecord, scheme: Scheme) -> Iterator[S
     # The table's own key is often the record number, unless it is as short as a row's number.
     numbers = [*known.record_numbers, *([known.id] if sum(map(str.isdigit, known.id)) >= 5 else [])]
     patterns = [(_record_number(number), Kind.IDENTIFIER) for number in numbers]
-    if known.birth_date:
+    # The pattern is slow to make, and every form of it has the year's last digits.
+    if known.birth_date and f"{known.birth_date.year % 100:02}" in text:
         patterns.append((_birth_date(known.birth_date), Kind.DATE))
     for pattern, kind in patterns:
         for match in re.finditer(pattern, text, re.IGNORECASE) if pattern else ():

@@ -16,8 +16,9 @@ from apps.taggers.core.known import known_numbers
 from apps.taggers.core.labels import label_for
 from apps.taggers.core.protocol import Tagger
 from apps.taggers.core.terms import Term, Terms, add_find, roster
-from apps.taggers.core.tokens import fold, tokenize
+from apps.taggers.core.tokens import fold
 from apps.taggers.core.wordlists import own_list
+from apps.taggers.core.words import placed_words
 
 _GAP_IN_TERM = re.compile(r"[\s\-.,/()@_'’:#]{0,4}")
 _GAP_IN_NAME = re.compile(r"[ \t]{0,2}|[-'’]| [A-Z]\.? ")
@@ -55,13 +56,13 @@ def add_mentions(
         label_for(tagger.scheme, Kind.CLINICIAN_NAME),
         label_for(tagger.scheme, Kind.IDENTIFIER),
     )
+    indexes = [index for index in (terms, listed) if index.by_words]
     completed = []
     for text, findings in zip(texts, readings, strict=True):
         mentions = list(known_numbers(text, known, tagger.scheme)) if known else []
-        if terms.by_words or listed.by_words:
-            tokens = [(start, end) for start, end in tokenize(text) if text[start].isalnum()]
-            words = [fold(text[start:end]) for start, end in tokens]
-            mentions += (span for index in (terms, listed) for span in _mentions(tagger, index, text, tokens, words))
+        if indexes:
+            tokens, words = placed_words(text)
+            mentions += (span for index in indexes for span in _mentions(tagger, index, text, tokens, words))
         completed.append(_merge(tagger, text, findings, mentions))
     return completed
 
@@ -71,7 +72,7 @@ def _mentions(
 ) -> Iterator[Span]:
     for at, word in enumerate(words):
         if word not in terms.longest:
-            if word[-1:] == "s" and (family := _family(tagger, terms, text, *tokens[at], word)):
+            if word in terms.plurals and (family := _family(tagger, terms, text, *tokens[at], word)):
                 yield family
             continue
         for stop in range(min(at + terms.longest[word], len(words)), at, -1):

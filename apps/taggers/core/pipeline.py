@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from apps.base.core.loading import Load
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord, StaffRecord
@@ -12,6 +13,7 @@ from apps.taggers.core.engines import ENGINES
 from apps.taggers.core.findings import Findings, widen
 from apps.taggers.core.mentions import add_mentions
 from apps.taggers.core.protocol import Tagger
+from apps.taggers.core.wordlists import english_lists
 
 
 def tag_patient(
@@ -79,6 +81,9 @@ class Tagging:
         return tag_patient(
             self.tagger, notes, max_leak_rate=self.max_leak_rate, known=known, budget_kinds=self.budget_kinds
         )
+
+    def lists(self) -> list[Load]:
+        return english_lists() if (self.tagger.engine, self.tagger.language) == ("rules", "en") else []
 
     def record_of(self, note: Note) -> PatientRecord | None:
         # A note with no patient is its own patient, whom the table may list under the note's id.

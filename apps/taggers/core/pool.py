@@ -20,7 +20,7 @@ from apps.taggers.core.protocol import Tagger
 Patient = tuple[list[Note], PatientRecord | None]
 Tagged = list[tuple[Span, ...]]  # For each of a patient's notes.
 
-_CHARACTERS_AT_ONCE = 100_000
+_CHARACTERS_AT_ONCE = 25_000
 _own: "PatientTagger"
 
 
@@ -44,21 +44,28 @@ class PatientTagger:
         return [note.spans or () for note in tagged]
 
 
-def tag_on_workers(tag: PatientTagger, patients: Iterable[Patient], workers: int) -> Iterator[Tagged]:
-    """Each patient's spans, in order. Only a few patients are read ahead."""
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start, initargs=(tag,))
-    pending: deque[Future[list[Tagged]]] = deque()
-    try:
-        for some in _portions(patients):
-            pending.append(pool.submit(_tag, some))
-            if len(pending) > 2 * workers:
+class TaggerPool:
+    """Its processes stay, with what they have loaded, until it is closed."""
+
+    def __init__(self, tag: PatientTagger, size: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._size, self._pool = size, ProcessPoolExecutor(size, context, initializer=_start, initargs=(tag,))
+
+    def map(self, patients: Iterable[Patient]) -> Iterator[Tagged]:
+        """Each patient's spans, in order. Only a few patients are read ahead."""
+        pending: deque[Future[list[Tagged]]] = deque()
+        try:
+            for some in _portions(patients):
+                pending.append(self._pool.submit(_tag, some))
+                if len(pending) > 2 * self._size:
+                    yield from pending.popleft().result()
+            while pending:
                 yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
-    except BrokenProcessPool:
-        raise ClinSynthError(WORKER_DIED) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+        except BrokenProcessPool:
+            raise ClinSynthError(WORKER_DIED) from None
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
 
 
 def _portions(patients: Iterable[Patient]) -> Iterator[list[Patient]]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from apps.base.core.documents import read_json
 from apps.base.core.errors import InputError
 from apps.corpora.core.coverage import covered
 from apps.corpora.core.notes import Span
@@ -111,15 +112,11 @@ class SiteRules:
 def load_site_rules(path: Path) -> SiteRules:
     """Read the JSON that `as_dict` gives."""
     try:
-        return SiteRules.from_dict(json.loads(path.read_bytes()))
+        return SiteRules.from_dict(read_json(path))
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", path) from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", path, error.lineno) from error
-    except (UnicodeDecodeError, RecursionError) as error:
-        raise InputError("not valid JSON: site rules are a JSON object, saved as UTF-8", path) from error
     except InputError as error:
-        raise InputError(error.cause, path) from error
+        raise InputError(error.cause, path, error.line) from error
 
 
 def check_term(term: str) -> None:

@@ -2,18 +2,22 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 from apps.base.core.errors import InputError
 from apps.base.core.manifests import read_sealed, sealed
 from apps.base.core.outputs import atomic_folder
+from apps.base.core.shapes import require_shape
 from apps.corpora.core.kinds import LANGUAGES, Kind
 from apps.corpora.core.schemes import Scheme
+from apps.formats.core.archives import DAMAGE
 from apps.taggers.core.budget import LeakCurve
 from apps.taggers.core.defence.tagger import Defended, read_defence
 from apps.taggers.core.engines import ENGINES
 from apps.taggers.core.protocol import Tagger
+from apps.taggers.core.soundness import check_curve
 
 MANIFEST = "clinsynth-model.json"
 FORMAT_VERSION = 1
@@ -50,18 +54,23 @@ def load(folder: Path) -> Tagger:
         for name, checksum in manifest["files"].items():
             if Path(name).is_absolute() or ".." in Path(name).parts:
                 raise InputError("is damaged: it lists a file outside the model", folder / MANIFEST)
-            if not (folder / name).is_file():
+            if not os.path.isfile(folder / name):  # noqa: PTH113 - `Path` raises for a name that is too long.
                 raise InputError("is missing from the model; copy the whole folder again", folder / name)
             if _file_checksum(folder / name) != checksum:
                 raise InputError("is damaged (its checksum differs); copy the model again, or retrain", folder / name)
         scheme = Scheme(manifest["scheme"]["name"], {label: Kind(kind) for label, kind in manifest["scheme"]["labels"]})
         stored_curve = manifest.get(_DEFENDED_CURVE) or manifest["curve"]
         curve = LeakCurve.from_dict(stored_curve) if stored_curve else None
-        version = int(manifest["engine_version"])
+        version = manifest["engine_version"]
+        require_shape((scheme, version), tuple[Scheme, int])
+        if curve:
+            check_curve(curve)
         tagger = ENGINES[engine].module.read(folder, version=version, language=language, scheme=scheme)
         if _DEFENDED_CURVE in manifest:
             tagger = Defended(tagger, read_defence(folder, language, scheme))
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (*DAMAGE, FileNotFoundError, IsADirectoryError) as error:
+        raise InputError("is damaged; copy the model again, or retrain", folder) from error
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError) as error:
         raise InputError("holds a model that this release of ClinSynth cannot read", folder) from error
     tagger.curve = curve
     return tagger

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from apps.corpora.core.kinds import NAME_KINDS, Kind
-from apps.taggers.core.tokens import fold, tokenize
+from apps.taggers.core.tokens import fold
 from apps.taggers.core.wordlists import own_list
+from apps.taggers.core.words import words_of
 
 _PLACE_KINDS = frozenset({Kind.STREET, Kind.CITY, Kind.LOCATION, Kind.ORGANISATION})
 _CODE_KINDS = frozenset({Kind.IDENTIFIER, Kind.PHONE, Kind.EMAIL, Kind.URL, Kind.USERNAME, Kind.POSTAL_CODE})
@@ -31,30 +32,30 @@ class Terms:
 
     by_words: dict[tuple[str, ...], Term] = field(default_factory=dict)
     longest: dict[str, int] = field(default_factory=dict)
+    plurals: set[str] = field(default_factory=set)
 
     def add(self, words: Sequence[str], term: Term) -> None:
         if 0 < len(words) <= _LONGEST_TERM:
             self.by_words.setdefault(tuple(words), term)
             self.longest[words[0]] = max(self.longest.get(words[0], 0), len(words))
+            if term.is_name and len(words) == 1:
+                self.plurals.update((f"{words[0]}s", f"{words[0]}es"))
 
     def add_name(self, name: str, label: str, score: float, *, parts_need_capital: bool = False) -> None:
-        parts = [word for word in _words(name) if word.isalpha() and word not in own_list("name-affixes")]
+        words, whole_name = words_of(name), Term(label, score, is_name=True)
+        parts = [word for word in words if word.isalpha() and word not in own_list("name-affixes")]
         if len(parts) > 1 and max(map(len, parts)) > 1:
-            for order in (_words(name), parts, parts[::-1], parts[1:] + parts[:1], [parts[0], parts[-1]]):
+            for order in (words, parts, parts[::-1], parts[1:] + parts[:1], [parts[0], parts[-1]]):
                 if sum(map(len, order)) > 3:
-                    self.add(order, Term(label, score, is_name=True))
+                    self.add(order, whole_name)
         # "McKay" and "O'Neil" are two tokens as typed, and may be one in other capitals.
         for whole in re.findall(r"[^\s,.;/-]+", name):
-            if len(pieces := _words(whole)) > 1 and all(map(str.isalpha, pieces)):
-                self.add(pieces, Term(label, score, is_name=True))
+            if len(pieces := words_of(whole)) > 1 and all(map(str.isalpha, pieces)):
+                self.add(pieces, whole_name)
                 parts.append("".join(pieces))
         for part in parts:
             if len(part) > 1:
                 self.add([part], Term(label, score, is_name=True, needs_capital=parts_need_capital))
-
-
-def _words(text: str) -> list[str]:
-    return [fold(text[start:end]) for start, end in tokenize(text) if text[start].isalnum()]
 
 
 def add_find(terms: Terms, value: str, label: str, kind: Kind, score: float) -> None:
@@ -62,8 +63,8 @@ def add_find(terms: Terms, value: str, label: str, kind: Kind, score: float) -> 
         return
     if kind in NAME_KINDS:
         terms.add_name(value, label, score, parts_need_capital=score < _SURE_SCORE)
-    elif kind in _PLACE_KINDS | _CODE_KINDS:
-        words = _words(value)
+    elif kind in _PLACE_KINDS or kind in _CODE_KINDS:
+        words = words_of(value)
         joined = "".join(words)
         # A short number turns up again by chance, as a dose or a count.
         if len(joined) >= (3 if kind in _PLACE_KINDS and not joined.isdigit() else 5):

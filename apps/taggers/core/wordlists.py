@@ -3,16 +3,16 @@
 Every entry is folded. Each list loads when it is first needed, so that a command pays only for what it uses.
 """
 
-import gc
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.resources import files
 from typing import Any
 
+from apps.base.core.loading import Load, in_bulk, slow_list
+from apps.corpora.core.zip_codes import zip_codes
 from apps.taggers.core.tokens import fold
 
 _NAME_LOCALES = {
@@ -23,16 +23,9 @@ _RAREST_ZIPF = 2.0
 _RAREST_SURNAME = 0.0003  # The census rounds shares to thousandths of a percent, so most surnames are listed at zero.
 
 
-@contextmanager
-def _in_bulk() -> Iterator[None]:
-    """Loading a list makes many objects and no cycles, and the collector's searches for them would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def english_lists() -> list[Load]:
+    """What the rules need for nearly any note, the slowest first."""
+    return [partial(zip_codes), partial(cities), *(partial(read, "en") for read in (zipfs, first_names, surnames))]
 
 
 @cache
@@ -42,7 +35,7 @@ def own_list(name: str) -> frozenset[str]:
     return frozenset(fold(word).replace("_", " ") for line in lines if line[:1] != "#" for word in line.split())
 
 
-@cache
+@slow_list
 def zipfs(language: str) -> Mapping[str, float]:
     """How common each word is: 3 is once in a million words, and 6 once in a thousand."""
     from wordfreq import get_frequency_list
@@ -58,7 +51,7 @@ def zipfs(language: str) -> Mapping[str, float]:
 
 
 @cache
-@_in_bulk()
+@in_bulk()
 def first_names(language: str) -> Mapping[str, float]:
     """Each name with the percentage of people in the United States who bear it, or 0 where that is unknown."""
     shares = dict.fromkeys(_faker_names(_NAME_LOCALES[language], "first"), 0.0)
@@ -100,20 +93,12 @@ def _zipf_as_name(percentage: float) -> float:
     return 4.8 + 0.7 * math.log10(max(percentage, _RAREST_SURNAME))
 
 
-@cache
-@_in_bulk()
 def us_towns() -> Mapping[str, frozenset[str]]:
     """Each town that has a ZIP code, with the states that have a town of that name."""
-    states: dict[str, set[str]] = {}
-    # Unlike `list_all`, a filter leaves no copy of the whole table in memory.
-    for row in import_module("zipcodes").filter_by(country="US"):
-        for town in (row["city"], *row["acceptable_cities"]):
-            states.setdefault(town.lower(), set()).add(row["state"])
-    return {town: frozenset(codes) for town, codes in states.items()}
+    return zip_codes().states_by_town
 
 
-@cache
-@_in_bulk()
+@slow_list
 def cities() -> Mapping[str, tuple[int, str]]:
     """The world's towns of over 15,000 people, with the population and country code of the largest of each name."""
     by_size = sorted(_geonames().get_cities().values(), key=lambda city: city["population"])

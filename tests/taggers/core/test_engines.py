@@ -101,7 +101,7 @@ def test_a_checkpoint_stays_as_the_tagger_then_was(trained):
 
 
 def test_workers_forked_after_the_model_has_run_tag_as_it_does(trained, monkeypatch):
-    monkeypatch.setattr("apps.taggers.core.patients._BATCH_CHARACTERS", 1)
+    monkeypatch.setattr("apps.taggers.core.patients._LEAST_BATCH", 1)
     notes, tagging = invented_notes(8, seed=3), Tagging(trained[0])
     assert list(map_patients(tagging, notes, workers=2)) == list(map_patients(tagging, notes, workers=1))
 

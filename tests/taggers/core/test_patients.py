@@ -1,8 +1,11 @@
 import os
+import sys
+from functools import partial
 
 import pytest
 
 from apps.base.core.errors import ClinSynthError, InputError
+from apps.base.core.loading import slow_list
 from apps.corpora.core.notes import Note
 from apps.taggers.core.patients import map_patients
 
@@ -44,3 +47,26 @@ def die_on_the_last(notes):
 def test_a_workers_failure_reaches_the_caller_as_a_message(function, message):
     with pytest.raises(ClinSynthError, match=message):
         list(map_patients(function, NOTES, workers=2))
+
+
+@slow_list
+def reader_of(name):
+    if name == "missing":
+        raise InputError("cannot be read", "names.txt")
+    return os.getpid()
+
+
+def readers(notes):
+    return [reader_of("names")] * len(notes)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers share lists")
+def test_a_slow_list_is_read_once_by_another_process_and_shared():
+    found = set(map_patients(readers, NOTES, workers=2, lists=[partial(reader_of, "names")]))
+    assert found == {reader_of("names")} != {os.getpid()}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers share lists")
+def test_a_list_that_cannot_be_read_stops_the_work():
+    with pytest.raises(InputError, match="cannot be read"):
+        list(map_patients(companions, NOTES, workers=2, lists=[partial(reader_of, "missing")]))

@@ -20,6 +20,7 @@ _RARE_LETTERS = 7
 class Names:
     def __init__(self, patient: Patient) -> None:
         self._patient = patient
+        self._unaccented: dict[str, bool] = {}
         self._lists = name_lists(patient.language)
         self._drawn: dict[tuple[str, Role], str] = {}
         self._spelt: dict[str, str] = {}
@@ -37,6 +38,7 @@ class Names:
         self._taken.update(map(people.formal, real))
         self._long_words += [key for key in real if len(key) > 3]
         self._spelt.clear()
+        self._unaccented.clear()
         # In a fixed order, so that a clash between two draws is settled alike however the notes are arranged.
         for key in () if self._patient.is_redrawn else real:
             self.word(key)
@@ -126,14 +128,19 @@ class Names:
         return self._lists.spelt(key, self._people.role(key))
 
     def _drops_accents(self, key: str) -> bool:
+        if key not in self._unaccented:
+            self._unaccented[key] = self._is_ever_unaccented(key)
+        return self._unaccented[key]
+
+    def _is_ever_unaccented(self, key: str) -> bool:
         """Whether this word, or another of the same name, is ever written without an accent that it should have."""
-        for mention in self._people.mentions_of(key):
-            for part in self._people.parts(mention.text):
-                written = mention.text[part.start : part.end]
+        for text in {mention.text for mention in self._people.mentions_of(key)}:
+            for part in self._people.parts(text):
+                written = text[part.start : part.end]
                 if not written.replace("ñ", "n").isascii() or len(written.rstrip(".")) < len(part.key):
                     continue
                 usual = self._usual(part.key)
-                if _stressless(usual) != usual or ("ñ" in usual and mention.text.isascii()):
+                if _stressless(usual) != usual or ("ñ" in usual and text.isascii()):
                     return True
         return False
 

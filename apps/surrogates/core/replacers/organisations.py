@@ -23,17 +23,33 @@ class Organisations:
         text = mention.text
         if (full := self._by_initials.get(text.lower())) and len(text) > 1:
             rewritten = self.surrogate(full)
-            initials = self._initials(rewritten.text)
+            initials = self.initials(rewritten.text)
             if initials != text.lower():
                 return Rewrite(initials if text.islower() else initials.upper(), rewritten.entity)
-        found = terms(text)
-        joins = value(self._language, "organisations.particles_join_names")
-        named = runs(text, found, self._distinctive(found, mention.kind), self._particles, leading=joins)
+        found, named = terms(text), self._runs(mention)
         entity = " ".join(term.key for term in (named[0] if named else found) if term.key not in self._particles)
         edits = [self._edit(text, run) for run in named]
         if mention.kind == Kind.ORGANISATION:
             edits = self._with_types(text, named, edits)
         return Rewrite(spliced(text, edits), entity)
+
+    def _runs(self, mention: Mention) -> list[list[Term]]:
+        found, joins = terms(mention.text), value(self._language, "organisations.particles_join_names")
+        return runs(mention.text, found, self._distinctive(found, mention.kind), self._particles, leading=joins)
+
+    def own_name(self, mention: Mention) -> tuple[int, int, str] | None:
+        """Where an organisation's name is, and its key, unless it is a town's, a saint's, a number or an acronym."""
+        text, types = mention.text, words(self._language, "organisations.more_types", "organisations.saints")
+        for run in self._runs(mention)[:1]:
+            key = " ".join(term.key for term in run if term.key not in self._particles)
+            start, end = run[0].start, run[-1].end
+            is_plain = key.replace(" ", "").isalpha() and types.isdisjoint(key.split()) and text[end - 2] not in "'’"
+            if is_plain and not self._is_town(key) and not self._is_acronym(text[start:end], text):
+                return start, end, key
+        return None
+
+    def other_name(self, key: str) -> str:
+        return self._patient.use(ProperNames).name("organisations.names", key, patterns="organisations.patterns")
 
     def _with_types(self, text: str, named: list[list[Term]], edits: list[Edit]) -> list[Edit]:
         """Puts back the "Dialysis" of "Harlow Dialysis Center". Its draw is the first scheme's, so no other moves."""
@@ -74,10 +90,7 @@ class Organisations:
         if len(core) > 1 and core[0].key in words(self._language, "organisations.saints"):
             saint = names.name("organisations.saint_names", core[1].key.removesuffix("s"))
             return core[1].start, end, cased_like(text[core[1].start : end], saint) + possessive
-        name = names.name("organisations.names", key, patterns="organisations.patterns")
-        if not text[:start].strip() or not text[start - 1].isspace():
-            name = name.removeprefix("de ")
-        return start, end, phrase_cased_like(text[start:end], name) + possessive
+        return start, end, named_in(text, start, end, self.other_name(key)) + possessive
 
     def _is_town(self, key: str) -> bool:
         """Nearly any word is some village's name, so only a large town or one of this patient's counts."""
@@ -90,11 +103,18 @@ class Organisations:
             return False
         return not text.isupper() or (written == text and (len(written) < 4 or sum(map(written.count, "AEIOU")) < 2))
 
-    def _initials(self, text: str) -> str:
+    def initials(self, text: str) -> str:
         return "".join(term.key[:1] for term in terms(text) if term.key not in self._particles)
 
     @cached_property
     def _by_initials(self) -> dict[str, Mention]:
         """So that an acronym follows the name that it stands for."""
         named = [m for m in self._patient.mentions if m.kind == Kind.ORGANISATION and " " in m.text.strip()]
-        return {self._initials(mention.text): mention for mention in sorted(named, key=lambda mention: mention.text)}
+        return {self.initials(mention.text): mention for mention in sorted(named, key=lambda mention: mention.text)}
+
+
+def named_in(text: str, start: int, end: int, name: str) -> str:
+    """An organisation's own name as it is to stand in this place."""
+    if not text[:start].strip() or not text[start - 1].isspace():
+        name = name.removeprefix("de ")
+    return phrase_cased_like(text[start:end], name)

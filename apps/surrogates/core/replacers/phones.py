@@ -13,7 +13,7 @@ _AREA_DIGITS = 3
 _ABROAD = re.compile(r"\+|(00|011)")
 _COUNTRY_CODES = ("33", "39", "44", "49", "51", "52", "54", "55", "57", "63", "86", "91")
 # Words such as "ext" and "or" end a number, and so do commas and slashes with spaces.
-_NUMBER = re.compile(r"\d(?:(?:[-.() \xa0‐-―]{1,3}|/)?\d)*")
+NUMBER = re.compile(r"\d(?:(?:[-.() \xa0‐-―]{1,3}|/)?\d)*")
 
 
 class Phones:
@@ -22,7 +22,7 @@ class Phones:
         self._length: int = value(patient.language, "phones.national_length")
 
     def surrogate(self, mention: Mention) -> Rewrite:
-        text = _NUMBER.sub(lambda number: self._number(number[0], mention.text[: number.start()]), mention.text)
+        text = NUMBER.sub(lambda number: self._number(number[0], mention.text[: number.start()]), mention.text)
         digits = digits_of(mention.text)
         text = self._patient.use(Numbers).letters_replaced(text, "phones.labels", keep_labels=bool(digits))
         return Rewrite(text, digits[_AREA_DIGITS - self._length :] or mention.text)

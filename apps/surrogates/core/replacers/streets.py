@@ -17,23 +17,29 @@ class Streets:
     def surrogate(self, mention: Mention) -> Rewrite:
         text, language = mention.text, self._language
         found = terms(text)
-        first = value(language, "streets.type_comes_first")
-        named = runs(text, found, self._distinctive(text, found), words(language, "streets.particles"), leading=first)
+        named = self.names_in(text)
         edits: list[Edit] = []
         keys = []
-        for run in named:
+        for run, key in named:
             start, end = run[0].start, run[-1].end
-            keys.append(" ".join(t.key for t in run if t.key not in words(language, "streets.particles")) or run[0].key)
-            name = self._patient.use(ProperNames).name("streets.names", keys[-1], patterns="streets.patterns")
-            if not text[:start].strip():
-                name = name[next(at for at, letter in enumerate(name) if letter.isupper()) :]
-            edits.append((start, end, phrase_cased_like(text[start:end], name)))
-        replaced = {term for run in named for term in run}
+            keys.append(key)
+            edits.append((start, end, written_in(text, start, end, self.other_name(key))))
+        replaced = {term for run, _ in named for term in run}
         edits += self._other_edits(text, [term for term in found if term not in replaced])
         if found and not edits:  # "Avenue K"
             start, end, _ = min(found, key=lambda term: term.key in words(language, "streets.types"))
             edits.append((start, end, self._patient.use(Shapes).text(text[start:end])))
         return Rewrite(spliced(text, edits), keys[0] if keys else " ".join(term.key for term in found))
+
+    def names_in(self, text: str) -> list[tuple[list[Term], str]]:
+        """The terms of each name in an address, and the key by which its other mentions are known."""
+        found, particles = terms(text), words(self._language, "streets.particles")
+        first = value(self._language, "streets.type_comes_first")
+        named = runs(text, found, self._distinctive(text, found), particles, leading=first)
+        return [(run, " ".join(term.key for term in run if term.key not in particles) or run[0].key) for run in named]
+
+    def other_name(self, key: str) -> str:
+        return self._patient.use(ProperNames).name("streets.names", key, patterns="streets.patterns")
 
     def _distinctive(self, text: str, found: list[Term]) -> set[Term]:
         language = self._language
@@ -89,3 +95,10 @@ class Streets:
                 continue
             edits.append((term.start, term.end, new))
         return edits
+
+
+def written_in(text: str, start: int, end: int, name: str) -> str:
+    """A street's name as it is to stand in this place. An address does not open with a particle."""
+    if not text[:start].strip():
+        name = name[next(at for at, letter in enumerate(name) if letter.isupper()) :]
+    return phrase_cased_like(text[start:end], name)

@@ -10,6 +10,7 @@ import numpy as np
 
 from apps.base.core.errors import InputError
 from apps.base.core.progress import Progress
+from apps.base.core.shapes import require_shape
 from apps.corpora.core.notes import Note, Span
 from apps.corpora.core.schemes import Scheme
 from apps.taggers.core.budget import LeakCurve
@@ -119,6 +120,7 @@ def read(folder: Path, *, version: int, language: str, scheme: Scheme) -> CrfTag
     if version != CrfTagger.version:
         raise InputError(f"was saved by a newer release of ClinSynth (CRF features {version}); upgrade", folder)
     labels = json.loads((folder / _LABELS).read_bytes())
+    require_shape(labels, list[str])
     lexicon = Lexicon.from_bytes((folder / _LEXICON).read_bytes())
     try:
         return CrfTagger((folder / _WEIGHTS).read_bytes(), labels, lexicon, language, scheme)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from apps.base.core.errors import InputError
+from apps.base.core.shapes import require_shape
 from apps.corpora.core.schemes import Scheme
 from apps.taggers.core.budget import LeakCurve
-from apps.taggers.core.defence.weighing import Weighing, with_second_opinion
+from apps.taggers.core.defence.weighing import Rate, Weighing, with_second_opinion
 from apps.taggers.core.engines import ENGINES
 from apps.taggers.core.findings import Findings
 from apps.taggers.core.protocol import Tagger
@@ -72,6 +73,7 @@ def read_defence(folder: Path, language: str, scheme: Scheme) -> Defence:
             f"was saved by a newer release of ClinSynth (defence {description['version']}); upgrade", folder
         )
     weighing = Weighing.from_dict(description["weighing"])
+    require_shape([*weighing.rates.values()], list[Rate])
     if not (second := description["second"]):
         return Defence(weighing)
     read = ENGINES[second["engine"]].module.read

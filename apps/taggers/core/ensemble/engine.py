@@ -9,6 +9,7 @@ from typing import Any
 
 from apps.base.core.errors import ClinSynthError, InputError
 from apps.base.core.progress import Progress
+from apps.base.core.shapes import require_shape
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import Scheme
@@ -109,6 +110,7 @@ def read(folder: Path, *, version: int, language: str, scheme: Scheme) -> Ensemb
         if member["engine"] not in ENGINES:
             raise InputError(f"needs a newer release of ClinSynth, for the engine {member['engine']}", folder)
         own = Scheme(scheme.name, {label: Kind(kind) for label, kind in member["labels"]})
+        require_shape(own)
         read_member = ENGINES[member["engine"]].module.read
         members.append(
             read_member(folder / f"member-{number}", version=member["version"], language=language, scheme=own)

@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from apps.base.core.errors import InputError
+from apps.base.core.shapes import require_shape
 from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
 from apps.ml.devices import threads_limited
@@ -27,6 +28,9 @@ from apps.taggers.core.learning.passages import Passage, Reading, read_passages
 
 VERSION = 1
 _WEIGHTS, _DESCRIPTION, _LEXICON = "weights.safetensors", "description.json.gz", "lexicon.json.gz"
+_ADVICE = "use fewer workers, or a machine with more"
+_TRIAL = "Seen by Ana Ruiz."
+_MISFIT = "the model is damaged: its weights do not fit its description; copy it again, or retrain"
 
 
 class Reader(Protocol):
@@ -67,19 +71,35 @@ class LearntTagger:
     def find(self, text: str) -> Findings:
         spans: list[Span] = []
         doubts: list[Span] = []
-        memory = memory_explained("tagging", "use fewer workers, or a machine with more")
+        memory = memory_explained("tagging", _ADVICE)
         # Workers share out the cores. On a busy machine torch's threads would mostly wait for each other, and its
         # rounding would depend on how many there are.
         with self._lock, on_one_thread(), threads_limited(1), memory:
             if self._reader is None:
-                self._numbers = {name: number for number, name in enumerate(self.learnt.features)}
-                self._reader = import_module(self._module).reader(self.learnt)
+                self._reader = self._tried_reader()
             for passage in read_passages(text, self._features, self._numbers):
                 reading, tokens = self._reader.read(passage), passage.tokens
+                if not np.isfinite(reading.chances).all():  # The best path would be to tag nothing.
+                    raise InputError("the model is damaged: its weights give no numbers; copy it again, or retrain")
                 for first, stop, label, score in reading.segments:
                     spans.append(Span(tokens[first][0], tokens[stop - 1][1], self._label(label), _share(score)))
                 doubts += self._doubts(passage, reading)
         return Findings(tuple(spans), tuple(doubts))
+
+    def _tried_reader(self) -> Reader:
+        """Only the engine knows what shapes its arrays must have, so it is given a sentence of our own to read."""
+        build = import_module(self._module).reader
+        try:
+            with memory_explained("tagging", _ADVICE):
+                self._numbers = {name: number for number, name in enumerate(self.learnt.features)}
+                reader: Reader = build(self.learnt)
+                (passage,) = read_passages(_TRIAL, self._features, self._numbers)
+                labels = reader.read(passage).chances.shape[1] - 1
+        except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            raise InputError(_MISFIT) from error
+        if labels > len(self.learnt.labels):
+            raise InputError(_MISFIT)
+        return reader
 
     def _doubts(self, passage: Passage, reading: Reading) -> Iterator[Span]:
         inside = reading.chances[:, 1:]
@@ -113,6 +133,7 @@ def read_tagger(engine: str, module: str, folder: Path, *, version: int, languag
         learnt = Learnt(**description, arrays=safetensors.load_file(folder / _WEIGHTS))
     except (OSError, EOFError, SafetensorError) as error:
         raise InputError("is damaged; copy the model again, or retrain", folder) from error
+    require_shape((learnt.labels, learnt.details.get("notices", [])), tuple[list[str], list[str]])
     return LearntTagger(engine, module, learnt, lexicon, language, scheme)
 
 

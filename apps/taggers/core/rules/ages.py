@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from apps.corpora.core.kinds import Kind
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, has_unit
+from apps.taggers.core.rules.landmarks import Landmarks
 
 _AGE = re.compile(
-    r"(?i)(?=[19noh])(?:(?<![\d.,/])(?:9\d|1[01]\d)(?:\.\d)?(?!\d)"
+    r"(?i)(?:(?<![\d.,/])(?:9\d|1[01]\d)(?:\.\d)?(?!\d)"
     r"|\b(?:ninety|(?:one[- ])?hundred(?: and)?)(?:[- ](?:one|two|three|four|five|six|seven|eight|nine|ten))?\b)"
 )
+_AGE_STARTS = frozenset({"ninety", "one", "hundred"})
 _AFTER_AGE = re.compile(
     r"(?i)\s?[-–]?\s?(?:(?:years?|yrs?|y)\.?\s?[-–]?\s?(?:old|of age|young|male|female|man|woman)\b"
     r"|y[./ ]?o[mf]?\b|años\b)"
@@ -22,8 +24,9 @@ _DECADE = re.compile(r"(?i)\b(?:his|her|their) (?:early |mid[- ]|late )?$")
 _TEMPERATURE = re.compile(r"(?i)\b(?:t|tmax|temp\w{0,8}|fevers?|febrile|to|of|was)\b[^.]{0,12}$")
 
 
-def find_ages(text: str) -> Iterator[Find]:
-    for match in _AGE.finditer(text):
+def find_ages(marks: Landmarks) -> Iterator[Find]:
+    text = marks.text
+    for match in marks.matches(_AGE, marks.numbers + marks.starts_of(_AGE_STARTS)):
         start, end = match.span()
         window = max(start - 24, 0), start
         if _AFTER_AGE.match(text, end):

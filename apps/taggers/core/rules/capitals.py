@@ -1,8 +1,8 @@
 """The capitalised words of a note, among which names and places are looked for, and what the lists know of each."""
 
 import re
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 from apps.taggers.core import wordlists
 from apps.taggers.core.tokens import fold
@@ -18,10 +18,12 @@ _CAPITALS = rf"(?:{UPPER}['’]|Mc)?(?:(?!(?<={UPPER}{{3}})(?:MRN|DOB|SSN)[:#\d]
 _WORD = re.compile(
     rf"(?={UPPER})(?!(?<=\w['’])S\b)(?:{_TITLED}(?:-{_TITLED}){{0,2}}(?:['’](?!s\b){LOWER}{{2,9}})?|{_CAPITALS}(?:-{_CAPITALS}){{0,2}})"
 )
+_SPACES = re.compile(r"[ \xa0]{1,2}")
 _SPECIALTY = re.compile(r"\w+(?:olog(?:y|ic|ical|ist)|iatry|scopy|ectomy|otomy|plasty|graphy|itis|osis|emia|pathy)")
 
 
-class Known(NamedTuple):
+@dataclass(slots=True)
+class Known:
     """`first` and `last` are the percentage of people with the name: 0 for a rare one, and `None` for no name."""
 
     folded: str
@@ -31,33 +33,27 @@ class Known(NamedTuple):
     ordinary: bool
     grammar: bool
     clinical: bool
+    listed: bool = field(init=False)
+    common_name: bool = field(init=False)
 
-    @property
-    def listed(self) -> bool:
-        return self.first is not None or self.last is not None
-
-    @property
-    def common_name(self) -> bool:
-        return max(self.first or 0.0, self.last or 0.0) >= 0.003
+    def __post_init__(self) -> None:
+        self.listed = self.first is not None or self.last is not None
+        self.common_name = max(self.first or 0.0, self.last or 0.0) >= 0.003
 
 
-class Word(NamedTuple):
-    start: int
-    end: int
-    typed: str
-    known: Known
+class Word:
+    __slots__ = ("end", "in_capitals", "is_initial", "known", "start", "typed")
 
-    @property
-    def is_initial(self) -> bool:
-        return len(self.known.folded) == 1
-
-    @property
-    def in_capitals(self) -> bool:
-        return len(self.typed) > 1 and self.typed.isupper()
+    def __init__(self, match: re.Match[str]) -> None:
+        self.start, self.end = match.span()
+        self.typed = match[0]
+        self.known = look_up(self.typed)
+        self.is_initial = len(self.known.folded) == 1
+        self.in_capitals = len(self.typed) > 1 and self.typed.isupper()
 
 
 def capitalised_words(text: str) -> list[Word]:
-    return [Word(*match.span(), match[0], look_up(match[0])) for match in _WORD.finditer(text)]
+    return [Word(match) for match in _WORD.finditer(text)]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -90,8 +86,15 @@ def look_up(typed: str) -> Known:
 
 def gap(text: str, left: Word, right: Word) -> str:
     """What lies between two words, with a short run of spaces as one, or "|" if they are far apart."""
-    between = text[left.end : right.start] if right.start - left.end < 14 else "|"
-    return between if between == " " else re.sub(r"[ \xa0]{1,2}", " ", between.replace("’", "'").replace("'S", "'s"))
+    if right.start - left.end >= 14:
+        return "|"
+    between = text[left.end : right.start]
+    return between if between == " " else _evened(between)
+
+
+@lru_cache(maxsize=1 << 14)
+def _evened(between: str) -> str:
+    return _SPACES.sub(" ", between.replace("’", "'").replace("'S", "'s"))
 
 
 def is_field_name(text: str, word: Word) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from apps.taggers.core.eponyms import is_eponym
 from apps.taggers.core.rules.capitals import LOWER, UPPER, Known, look_up
 from apps.taggers.core.rules.finds import LIKELY, POSSIBLE, Find, no_noun_after
+from apps.taggers.core.rules.landmarks import Landmarks
 from apps.taggers.core.rules.name_shapes import CLINICIAN, DEGREE, OTHER, TITLES
 from apps.taggers.core.wordlists import countries, own_list, regions
 
@@ -15,7 +16,7 @@ _BEFORE_FAMILY = re.compile(rf"\b(?i:the) {_NAME}$")
 _PLURAL = re.compile(rf"he(?<=\b[Tt]he) {_NAME}(?<=s)")
 _AS_PEOPLE = re.compile(r" (?:are|were|have|want|live|plan|agree|[a-z]{2,12}ed)\b|['’] ")
 _WITH = re.compile(r"(?i)\b(?:with|to|and|for|called|told|updated) t$")
-_IN_TITLE = re.compile(r"(?=[DdMm])\b([Dd]r|[Mm]rs?)([A-Za-z]{3,20})\b")
+_IN_TITLE = re.compile(r"\b([Dd]r|[Mm]rs?)([A-Za-z]{3,20})\b")
 _FAREWELL = re.compile(rf"(?:Thanks|Thank you|Best|Cheers|Warmly)[,!]\s{{1,6}}{_NAME}(?=[ \t]{{0,9}}(?:\r?\n|$))")
 # Hebrew, Arabic, the scripts of India and East Asia, and others that have no capitals.
 _CASELESS = "[\u0590-\u109f\u3040-\ud7af]{1,20}"
@@ -24,10 +25,11 @@ _NEXT_IN_LIST = re.compile(rf"(?:,? (?:and|&)|,) {_NAME}")
 _LONGEST_LIST = 12
 
 
-def find_casual_names(text: str, names: Sequence[Find]) -> Iterator[Find]:
+def find_casual_names(marks: Landmarks, names: Sequence[Find]) -> Iterator[Find]:
     """`names` are those that the other rules found."""
+    text = marks.text
     yield from _families(text)
-    yield from _run_into_titles(text)
+    yield from _run_into_titles(marks)
     for match in () if text.isascii() else _WITHOUT_CAPITALS.finditer(text):
         yield Find(*match.span(2), TITLES[match[1].lower()], LIKELY)
     for match in _FAREWELL.finditer(text):
@@ -62,8 +64,8 @@ def _families(text: str) -> Iterator[Find]:
                 break
 
 
-def _run_into_titles(text: str) -> Iterator[Find]:
-    for match in _IN_TITLE.finditer(text):
+def _run_into_titles(marks: Landmarks) -> Iterator[Find]:
+    for match in marks.matches(_IN_TITLE, marks.starts_with("dr") + marks.starts_with("mr")):
         whole = look_up(match[0])
         if whole.zipf >= 2 or whole.listed:
             continue

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from apps.corpora.core.kinds import Kind
 from apps.taggers.core.rules.capitals import look_up
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, has_unit, words_before
+from apps.taggers.core.rules.landmarks import Landmarks
 from apps.taggers.core.wordlists import own_list
 
 _MAILBOX = re.compile(r"\w[\w.+'%-]{0,63}$")
@@ -19,11 +20,12 @@ _BARE_HOST = re.compile(r"(?:[A-Za-z0-9][\w-]{0,40}\.){0,3}[A-Za-z0-9][\w-]{1,40
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _IPV4 = re.compile(rf"(?<![\d.]){_OCTET}(?:\.{_OCTET}){{3}}(?!\.?\d)")
 _HEX_GROUPS = re.compile(r"(?<![\w:])[0-9A-Fa-f]{1,4}(?:::?[0-9A-Fa-f]{1,4}){2,7}(?![\w:])")
+_INNER_HEX_GROUP = re.compile(r":[0-9A-Fa-f]{1,4}:")
 
 _EXTENSION = r"(?:,? ?(?i:x|ext\.?|extension) ?\d{1,6})?"
 _DASH = r"[-‐‑–. ]"
 _PHONE = re.compile(
-    rf"(?=[\d(+])(?<!\d)(?:(?:\+?1{_DASH}?)?(?:\(\d{{3}}\) ?-?|\d{{3}}(?:{_DASH}|/| - ))\d{{3}}(?:{_DASH}| - )\d{{4}}"
+    rf"(?<!\d)(?:(?:\+?1{_DASH}?)?(?:\(\d{{3}}\) ?-?|\d{{3}}(?:{_DASH}|/| - ))\d{{3}}(?:{_DASH}| - )\d{{4}}"
     rf"|\(\d{{3}}\) ?\d{{7}}|\+\d(?:[-. ()]{{0,2}}\d){{7,14}})(?!\d){_EXTENSION}"
 )
 _LOCAL_PHONE = re.compile(rf"(?<![\d.,/-])([2-9]\d\d)-(\d{{4}})(?![\d/-]){_EXTENSION}")
@@ -36,6 +38,7 @@ _CODE_END = re.compile(r"[A-Za-z0-9]*(?:[-_/.][A-Za-z0-9]+)*")
 _CODE_START = re.compile(r"(?:[A-Z]{1,8}[-_]){0,3}[A-Za-z]{0,24}$")
 _CUE_IN_CODE = re.compile(r"(?i:[a-z]{0,24}?(?:mrn|ssn|acct|npi|dob)[-_]?(?=\d))|[A-Z]?[a-z]{4,}(?=\d)")
 _MORE_GROUPS = re.compile(r"(?: \d{2,6}(?![\w/:%-]|[.,]\d)){1,4}")
+_FRACTION = re.compile(r"\d+\.\d+|\d{1,3}/\d{1,3}")
 _FILLERS = frozenset({"#", "no", "nos", "num", "number", "nbr", "is", "was", "of", "code", "nº", "s"})
 _ANNOUNCED = re.compile(r"(?i)(?:[#:]|\b(?:mrn|ssn|id|no|number|acct)\.?(?: is)?)\s{0,9}$")
 _VARIANT = re.compile(
@@ -43,13 +46,14 @@ _VARIANT = re.compile(
 )
 
 
-def find_addresses(text: str) -> Iterator[Find]:
-    yield from _internet_addresses(text)
-    yield from _machine_addresses(text)
+def find_addresses(marks: Landmarks) -> Iterator[Find]:
+    yield from _internet_addresses(marks)
+    yield from _machine_addresses(marks)
 
 
-def _internet_addresses(text: str) -> Iterator[Find]:
-    for match in _URL.finditer(text):
+def _internet_addresses(marks: Landmarks) -> Iterator[Find]:
+    text = marks.text
+    for match in _URL.finditer(text) if "://" in text or marks.has_letters("www") else ():
         yield Find(match.start(), match.start() + len(match[0].rstrip(".,;:!?)]'’”")), Kind.URL, CERTAIN)
     for match in _DOMAIN.finditer(text) if "@" in text else ():
         if mailbox := _MAILBOX.search(text, max(match.start() - 64, 0), match.start()):
@@ -65,23 +69,26 @@ def _internet_addresses(text: str) -> Iterator[Find]:
             yield Find(host.start(), match.start() + len(match[0].rstrip(".,;:!?)]")), Kind.URL, LIKELY)
 
 
-def _machine_addresses(text: str) -> Iterator[Find]:
-    for match in _IPV4.finditer(text):
+def _machine_addresses(marks: Landmarks) -> Iterator[Find]:
+    text = marks.text
+    for match in marks.at_numbers(_IPV4):
         if len(match[0]) > 8 or "ip" in words_before(text, match.start(), 3):
             yield Find(*match.span(), Kind.IP_ADDRESS, LIKELY)
-    for match in _HEX_GROUPS.finditer(text):
+    for match in _HEX_GROUPS.finditer(text) if _INNER_HEX_GROUP.search(text) else ():
         if match[0].count(":") == 7 or ("::" in match[0] and len(match[0]) > 8):
             yield Find(*match.span(), Kind.IP_ADDRESS, LIKELY)
         elif match[0].count(":") == 5 and len(match[0]) == 17:
             yield Find(*match.span(), Kind.IDENTIFIER, LIKELY)
 
 
-def find_phones(text: str) -> Iterator[Find]:
-    for match in _PHONE.finditer(text):
+def find_phones(marks: Landmarks) -> Iterator[Find]:
+    text = marks.text
+    signs = [at - 1 for at in marks.numbers if text[at - 1] in "(+"]
+    for match in marks.matches(_PHONE, marks.numbers + signs):
         if not has_unit(text, match.end()) or not re.fullmatch(r"(?:\d+0\D?)+", match[0]):
             kind = Kind.IDENTIFIER if _cue(text, match.start()) in own_list("identifier-cues") else Kind.PHONE
             yield Find(*match.span(), kind, CERTAIN)
-    for match in _LOCAL_PHONE.finditer(text):
+    for match in marks.at_numbers(_LOCAL_PHONE):
         is_range = has_unit(text, match.end()) or (match[1].endswith("0") and match[2].endswith("00"))
         if not is_range and _cue(text, match.start()) not in own_list("measure-cues") | own_list("identifier-cues"):
             yield Find(*match.span(), Kind.PHONE, POSSIBLE)
@@ -113,9 +120,9 @@ def _cue(text: str, start: int) -> str:
 
 
 def _number(text: str, start: int, end: int) -> Find | None:
-    code, cue = text[start:end], _cue(text, start)
-    if re.fullmatch(r"\d+\.\d+|\d{1,3}/\d{1,3}", code) or has_unit(text, end):
+    if _FRACTION.fullmatch(text, start, end) or has_unit(text, end):
         return None
+    code, cue = text[start:end], _cue(text, start)
     if cue in _PHONE_CUES and (phone := _PHONE_DIGITS.match(text, start)):
         long_enough = len(phone[0]) >= 7 or cue in ("pager", "pgr", "beeper", "ext")
         if long_enough or (cue == "extension" and phone[0].isdigit() and len(code) > 3):

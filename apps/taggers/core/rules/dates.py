@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from apps.corpora.core.kinds import Kind
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, has_unit, words_before
+from apps.taggers.core.rules.landmarks import Landmarks
 
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?!\d)(?i:st|nd|rd|th)?"
 _ORDINAL = (
@@ -21,11 +22,13 @@ _SPELT_YEAR = (
     rf"(?i:(?:nineteen|twenty)[- ](?:{_TO_99}|oh[- ](?:{_UNITS}))|two thousand(?:(?: and)? (?:{_TO_99}|{_UNITS}))?)\b"
 )
 _SPACE = r"(?:[ \t\xa0]{1,3}|[ \t]?\r?\n[ \t]{0,8})"
-_MONTH = re.compile(
-    r"(?i)(?<![^\W\d_])(?=[adefjmnos])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-    r"|enero|febrero|marzo|abril|mayo|junio|julio|agosto|sep?tiembre|octubre|noviembre|diciembre)(?![^\W\d_])"
+_MONTH_NAMES = (
+    "january|february|march|april|may|june|july|august|september|october|november|december"
+    "|jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec"
+    "|enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|setiembre|octubre|noviembre|diciembre"
 )
+_MONTH = re.compile(rf"(?i)(?<![^\W\d_])(?:{_MONTH_NAMES})(?![^\W\d_])")
+_MONTHS = frozenset(_MONTH_NAMES.split("|"))
 _DAY_BEFORE = re.compile(
     rf"(?:(?<![\d.,/:])(?:{_DAY} ?[-–] ?)?{_DAY}(?:{_SPACE}(?:(?:day )?of |de )?|[-/.])?|\b{_ORDINAL} of )$"
 )
@@ -79,21 +82,22 @@ _WEEKDAY_BEFORE = re.compile(r"(?i)\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,
 _SCALES = frozenset({"pain", "strength", "score", "rated", "cpap", "bipap", "psv", "ps", "apgar", "apgars", "grade"})
 
 
-def find_dates(text: str) -> Iterator[Find]:
+def find_dates(marks: Landmarks) -> Iterator[Find]:
     """With the weekday before each, which would contradict a shift of anything but whole weeks, and give it away."""
-    for find in _dates(text):
-        weekday = _WEEKDAY_BEFORE.search(text, max(find.start - 16, 0), find.start)
+    for find in _dates(marks):
+        weekday = _WEEKDAY_BEFORE.search(marks.text, max(find.start - 16, 0), find.start)
         yield find._replace(start=weekday.start()) if weekday else find
 
 
-def _dates(text: str) -> Iterator[Find]:
-    for match in _NUMERIC.finditer(text):
+def _dates(marks: Landmarks) -> Iterator[Find]:
+    text = marks.text
+    for match in marks.at_numbers(_NUMERIC):
         if score := _score_of_numeric(text, match):
             yield Find(*match.span(), Kind.DATE, score)
-    for match in _MONTH.finditer(text):
+    for match in marks.at_words(_MONTH, _MONTHS):
         if find := _around_month(text, match):
             yield find
-    for match in _YEAR_ALONE.finditer(text):
+    for match in marks.at_numbers(_YEAR_ALONE):
         if holiday := _HOLIDAY.search(text, max(match.start() - 32, 0), match.start()):
             yield Find(holiday.start(), match.end(), Kind.DATE, LIKELY)
 

@@ -10,6 +10,7 @@ from apps.corpora.core.kinds import Kind
 CERTAIN, LIKELY, POSSIBLE, DOUBTFUL = 0.99, 0.9, 0.7, 0.45
 
 _WORD_OR_SIGN = re.compile(r"[^\W_]+|[@#]")
+_SMALL_OR_SPACE = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256)).lower()
 _NO_NOUN = re.compile(
     r"[.,;)?!]| \(|['’]s |\s{0,3}$| ?\r?\n| (?:and|or|is|was|were|has|had|will|to|at|on|in|for|from|with|who|as"
     r"|until|after|this|last|next|today|tomorrow|yesterday|aware|about|but|when|since|p/w|[a-z]{2,12}ed)\b"
@@ -43,8 +44,11 @@ def words_before(text: str, start: int, count: int) -> list[str]:
     """The last few words before an offset, in lower case and without punctuation, padded with empty strings."""
     # Reports in columns pad their fields with many spaces.
     window = text[max(start - 60 - 14 * count, 0) : start].rstrip()[-14 * count :]
-    words = _WORD_OR_SIGN.findall(window.lower())
-    return ([""] * count + words)[-count:]
+    if window.isascii() and "@" not in window and "#" not in window:
+        words = window.encode().translate(_SMALL_OR_SPACE).decode().split()  # The same, in half the time.
+    else:
+        words = _WORD_OR_SIGN.findall(window.lower())
+    return words[-count:] if len(words) >= count else [""] * (count - len(words)) + words
 
 
 def settle(text: str, finds: Iterable[Find]) -> list[Find]:

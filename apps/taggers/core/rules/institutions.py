@@ -28,6 +28,7 @@ _NOT_A_NAME_AFTER = re.compile(
 )
 _DATE_AFTER = re.compile(r" on (?:\d|[A-Z][a-z]{2,8}\.? \d)")
 _NEXT_IN_LIST = re.compile(r",? (?:and|or|(?:and )?then) (?:the )?")
+_NUMBER = re.compile(r"-?\d")
 _LONGEST = 9
 
 
@@ -95,10 +96,12 @@ def _is_proper(text: str, words: list[Word], at: int) -> bool:
 
 
 def _by_noun(text: str, words: list[Word], at: int, stop: int) -> tuple[int, int, float] | None:
+    if stop == at + 1:
+        return None
     nouns = [
         own for own in range(at, stop) if words[own].known.folded in _NOUNS or words[own].known.folded in _LOOSE_NOUNS
     ]
-    if not nouns or stop == at + 1 or _NOT_A_NAME_AFTER.match(text, words[nouns[-1]].end):
+    if not nouns or _NOT_A_NAME_AFTER.match(text, words[nouns[-1]].end):
         return None
     # After the noun come a department, which is no part of the name, or a town, which is.
     while stop - 1 > nouns[-1] and not _is_telling(words[stop - 1]):
@@ -136,12 +139,12 @@ def _by_context(text: str, words: list[Word], at: int, stop: int, listed: bool) 
         stop -= 1
     first, last = words[at], words[stop - 1]
     known, end = first.known, last.end
-    if not _is_telling(first) or known.folded in own_list("months") or re.match(r"-?\d", text[end : end + 2]):
+    if not _is_telling(first) or known.folded in own_list("months") or _NUMBER.match(text, end):
         return None
     noun, cue = _NOUN_AFTER.match(text, end), _cue(text, first)
     if listed and not cue and no_noun_after(text, end):
         cue = "at"
-    proper = _is_proper(text, words, at) or (stop > at + 1 and not last.known.ordinary)
+    proper = noun and (_is_proper(text, words, at) or (stop > at + 1 and not last.known.ordinary))
     if noun and (cue or proper) and (len(first.typed) > 3 or not last.in_capitals or cue):
         return first.start, noun.end(), LIKELY
     mount = known.folded in ("mt", "mount") and stop > at + 1 and not first.in_capitals

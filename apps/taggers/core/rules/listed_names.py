@@ -37,10 +37,12 @@ def from_lists(text: str, words: list[Word], at: int) -> Name | None:
         return None
     if found := _by_what_follows(text, words, at, stop, inverted_stop):
         return found
-    if _is_medical_term(text, words[at:stop]) or _A_THING.search(text, max(word.start - 12, 0), word.start):
-        return None
-    if _is_product(text, words[at:stop]):
-        return None
+    found = _by_itself(text, words, at, stop, inverted_stop)
+    return found if found and not _is_thing(text, words[at:stop]) else None
+
+
+def _by_itself(text: str, words: list[Word], at: int, stop: int, inverted_stop: int) -> Name | None:
+    word = words[at]
     if stop > at + 1:
         return (stop, OTHER, LIKELY) if _is_full_name(text, words[at:stop]) else None
     if inverted_stop > stop and "," in gap(text, word, words[stop]) and _is_inverted(text, word, words[stop]):
@@ -51,18 +53,15 @@ def from_lists(text: str, words: list[Word], at: int) -> Name | None:
 
 def _may_begin_name(text: str, word: Word) -> bool:
     known = word.known
-    if text[max(word.start - 1, 0) : word.start].isdigit():
+    if (known.ordinary and not known.common_name and not word.is_initial) or text[
+        word.start - 1 : word.start
+    ].isdigit():
         return False
     if word.is_initial:
         return text.startswith(".", word.end)
     # A sentence may start with any word, and many are somebody's name: "See Ana Ruiz", "Son Joaquim".
     is_verb = known.folded.endswith("ed") and known.first is None and (known.last or 0) < 0.005
-    return (
-        may_be_name(word)
-        and not is_verb
-        and known.folded not in own_list("relatives")
-        and (not known.ordinary or known.common_name)
-    )
+    return may_be_name(word) and not is_verb and known.folded not in own_list("relatives")
 
 
 def _by_what_follows(text: str, words: list[Word], at: int, stop: int, inverted_stop: int) -> Name | None:
@@ -74,6 +73,15 @@ def _by_what_follows(text: str, words: list[Word], at: int, stop: int, inverted_
     if DEGREE_AFTER.match(text, end) and (stop > at + 1 or (word.known.listed and not word.known.ordinary)):
         return stop, CLINICIAN, LIKELY
     return None
+
+
+def _is_thing(text: str, name: list[Word]) -> bool:
+    start = name[0].start
+    return (
+        _is_medical_term(text, name)
+        or bool(_A_THING.search(text, max(start - 12, 0), start))
+        or _is_product(text, name)
+    )
 
 
 def _is_medical_term(text: str, name: list[Word]) -> bool:

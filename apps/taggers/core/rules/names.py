@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, partial
 
 from apps.taggers.core.eponyms import certain_eponyms
 from apps.taggers.core.rules.capitals import LOWER, UPPER, Word, look_up
 from apps.taggers.core.rules.finds import DOUBTFUL, LIKELY, Find
 from apps.taggers.core.rules.introduced_names import introduced
+from apps.taggers.core.rules.landmarks import Landmarks
 from apps.taggers.core.rules.listed_names import from_lists
 from apps.taggers.core.rules.name_shapes import CLINICIAN, DEGREE_AFTER, OTHER
 
@@ -16,20 +16,23 @@ _TYPED_BY = re.compile(r"(?m)(?<!\S)([A-Z]{2,3})/([a-z]{2,3})[ \t\r]{0,9}$")
 # Simulated patients and people's accounts have a number after each name.
 _NUMBERED = re.compile(rf"({UPPER}(?:{LOWER}|['’]?{UPPER}(?={LOWER})){{1,30}}+)(\d{{1,3}})(?![\w%]|[./]\d)")
 _NUMBERED_RUN = re.compile(rf"(?<!\w){_NUMBERED.pattern}(?: {_NUMBERED.pattern}){{0,4}}")
+_NUMBER_ON_WORD = re.compile(rf"(?<={LOWER})\d")
 _UNITS = frozenset({"ml", "dl", "hr", "min", "kg", "day", "hpf", "sec", "wk", "no", "yes", "nl", "neg", "pos", "wnl"})
 
 
-def find_names(text: str, words: list[Word], *, by_lists: bool) -> Iterator[Find]:
-    if by_lists:
+def find_names(marks: Landmarks, words: list[Word], *, by_lists: bool) -> Iterator[Find]:
+    text = marks.text
+    if by_lists and any(marks.at_numbers(_NUMBER_ON_WORD)):
         yield from _numbered_names(text)
-    at, eponyms = 0, cache(partial(certain_eponyms, text))
+    at, eponyms = 0, None
     while at < len(words):
         found = introduced(text, words, at)
         if not found and by_lists and (found := from_lists(text, words, at)):
             # With nothing to say that it is a person's, a name is what the note uses it as elsewhere.
             stop, kind, _ = found
-            if kind == OTHER and (words[at].known.first or 0) < 0.003 and words[stop - 1].typed in eponyms():
-                found = None
+            if kind == OTHER and (words[at].known.first or 0) < 0.003:
+                eponyms = certain_eponyms(text) if eponyms is None else eponyms
+                found = None if words[stop - 1].typed in eponyms else found
         if found:
             stop, kind, score = found
             end = words[stop - 1].end

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 from apps.corpora.core.kinds import Kind
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, has_unit, words_before
+from apps.taggers.core.rules.landmarks import Landmarks
 
 _UNITS = "one|two|three|four|five|six|seven|eight|nine"
+_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty"
+_TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
+_NUMBER_WORDS = frozenset(f"{_UNITS}|{_TEENS}|{_TENS}".split("|"))
 _AGE = re.compile(
     r"(?i)(?<![\d.,/:])[1-8]?\d(?:\.\d| 1/2|½)?(?!\d)"
-    rf"|\b(?:(?:twen|thir|for|fif|six|seven|eigh)ty(?:[- ](?:{_UNITS}))?|(?:thir|four|fif|six|seven|eigh|nine)teen"
-    rf"|ten|eleven|twelve|{_UNITS})\b"
+    rf"|\b(?:(?:{_TENS})(?:[- ](?:{_UNITS}))?|{_TEENS}|{_UNITS})\b"
 )
 _OLD = re.compile(
     r"(?i)\s?[-–]?\s?(?:(?:years?|yrs?|y|months?|mos?|weeks?|wks?|days?)\.?\s?[-–]?\s?(?:old|of age)\b"
@@ -36,8 +39,9 @@ _MEASURED = frozenset(
 )
 
 
-def find_young_ages(text: str) -> Iterator[Find]:
-    for match in _AGE.finditer(text):
+def find_young_ages(marks: Landmarks) -> Iterator[Find]:
+    text = marks.text
+    for match in marks.matches(_AGE, marks.numbers + marks.starts_of(_NUMBER_WORDS)):
         start, end = match.span()
         window = max(start - 24, 0), start
         if _OLD.match(text, end):
@@ -51,7 +55,7 @@ def find_young_ages(text: str) -> Iterator[Find]:
             yield Find(start, end, Kind.AGE, LIKELY)
         elif _AND_SEX.match(text, end) and "." not in match[0] and not _is_size(text, start, end):
             yield Find(start, end, Kind.AGE, POSSIBLE)
-    for match in _DECADE_IN_WORDS.finditer(text):
+    for match in _DECADE_IN_WORDS.finditer(text) if marks.has_letters("ties") else ():
         if _DECADE.search(text, max(match.start() - 24, 0), match.start()):
             yield Find(*match.span(), Kind.AGE, LIKELY)
 
@@ -61,9 +65,10 @@ def _is_size(text: str, start: int, end: int) -> bool:
     return before[1] in _SIZED and before[0] != "is" and "f" in text[end : end + 2].lower()
 
 
-def find_bare_years(text: str) -> Iterator[Find]:
+def find_bare_years(marks: Landmarks) -> Iterator[Find]:
     """A number that could be a year is taken for one, unless it has a unit or follows what is measured or timed."""
-    for match in _YEAR.finditer(text):
+    text = marks.text
+    for match in marks.at_numbers(_YEAR):
         if has_unit(text, match.end()):
             continue
         earlier, last = words_before(text, match.start(), 2)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from apps.corpora.core.kinds import Kind
 from apps.taggers.core import wordlists
 from apps.taggers.core.eponyms import DEVICE_AFTER, follows_title, is_eponym
 from apps.taggers.core.rules.capitals import LOWER, UPPER, Word, gap, look_up
 from apps.taggers.core.rules.finds import CERTAIN, LIKELY, POSSIBLE, Find, no_noun_after, words_before
+from apps.taggers.core.rules.landmarks import Landmarks
 from apps.taggers.core.rules.towns import LONGEST_TOWN, joined, name_of, population, town_at
 from apps.taggers.core.wordlists import own_list
 
@@ -19,7 +21,7 @@ _UNIT = (
     r"(?:\.?,? {1,2}(?:(?i:apt|apartment|suite|ste|unit|floor|bldg|lot)\b\.? ?#?|# ?)(?:\d[\w-]{0,6}|[A-Z]\d{0,4}\b))"
 )
 _NUMBERED = re.compile(
-    rf"(?=\d)(?<![\d.,/:-])\d{{1,6}}(?:-\d{{1,4}}|-?[A-Z])? {{1,2}}(?:(?P<name>(?:{_PART} {{1,2}}){{1,4}})"
+    rf"(?<![\d.,/:-])\d{{1,6}}(?:-\d{{1,4}}|-?[A-Z])? {{1,2}}(?:(?P<name>(?:{_PART} {{1,2}}){{1,4}})"
     rf"(?=[A-Z])(?i:{_LONG}|{_SHORT}|(?P<ambiguous>{_AMBIGUOUS}))"
     rf"|(?P<small>(?:[^\W\d_]{{1,20}} ){{1,3}}?)(?:{_LONG}|ave|blvd|rd|st)"
     rf"|(?:County |State )?(?:Route|Highway|Road) \d{{1,4}}|Broadway)\b(?:\.? [NS][EW]\b)?{_UNIT}{{0,2}}"
@@ -27,9 +29,7 @@ _NUMBERED = re.compile(
 _BOX = re.compile(r"(?=[Pp])(?i:\b(?:P\.? ?O\.?|post office) ?box #?\d{1,6})")
 _STREET_ENDINGS = frozenset(_LONG.split("|")) | {"ave", "blvd", "rd"}
 _ZIP = re.compile(r"\.?,?\s{1,3}(\d{5}(?:-\d{4})?)(?![\d/]|\.\d)")
-_POSTCODE = re.compile(
-    r"(?=[A-Z])\b(?:[A-Z]\d[A-Z] \d[A-Z]\d|[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2})\b(?=[.,]|\s*$)"
-)
+_POSTCODE = re.compile(r"\b(?:[A-Z]\d[A-Z] \d[A-Z]\d|[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2})\b(?=[.,]|\s*$)")
 _DWELLING = own_list("dwelling-words")
 _PREPOSITIONS = frozenset({"in", "from", "near", "to", "of", "at", "outside", "around", "our", "visiting", "visited"})
 _FIELDS = frozenset({"city", "town", "hometown", "birthplace", "residence"})
@@ -37,10 +37,11 @@ _AREAS = frozenset({"county", "parish", "township", "borough", "beach", "island"
 _LANDMARK_STARTS = frozenset({"lake", "mount", "cape", "fort"})
 
 
-def find_streets(text: str) -> Iterator[Find]:
-    for match in _BOX.finditer(text):
+def find_streets(marks: Landmarks) -> Iterator[Find]:
+    text = marks.text
+    for match in _BOX.finditer(text) if marks.has_letters("box") else ():
         yield Find(*match.span(), Kind.STREET, CERTAIN)
-    for match in _NUMBERED.finditer(text):
+    for match in marks.at_numbers(_NUMBERED):
         parts = [look_up(part.rstrip(".")) for part in (match["name"] or match["small"] or "").split()]
         # "2 Head CT", "3 mm ST" and "10 AM Dr. Lee" have the shape of an address.
         if match["small"] and any(len(part.folded) > 1 and (part.grammar or part.clinical) for part in parts):
@@ -49,7 +50,8 @@ def find_streets(text: str) -> Iterator[Find]:
             continue
         if not any(part.grammar and len(part.folded) > 1 and part.folded not in ("el", "la", "del") for part in parts):
             yield Find(*match.span(), Kind.STREET, CERTAIN)
-    for match in _POSTCODE.finditer(text):
+    after_capitals = [at for at in marks.numbers if text[at - 1].isupper()]
+    for match in marks.matches(_POSTCODE, [at - letters for at in after_capitals for letters in (1, 2)]):
         yield Find(*match.span(), Kind.POSTAL_CODE, POSSIBLE)
 
 
@@ -70,7 +72,7 @@ def _is_shorthand(text: str, match: re.Match[str], parts: list[str]) -> bool:
 def find_towns(text: str, words: list[Word]) -> Iterator[Find]:
     """Towns that a state or a ZIP code follows, which is sure enough to outrank a person's name."""
     for at, word in enumerate(words):
-        state = _state_at(text, words, at)
+        state = _state_at(words, at) if word.known.folded in _state_starts() else None
         if not state:
             continue
         code, end = state
@@ -83,7 +85,13 @@ def find_towns(text: str, words: list[Word]) -> Iterator[Find]:
             yield Find(*zip_code.span(1), Kind.POSTAL_CODE, CERTAIN)
 
 
-def _state_at(text: str, words: list[Word], at: int) -> tuple[str, int] | None:
+@cache
+def _state_starts() -> frozenset[str]:
+    states = wordlists.us_states()
+    return frozenset(name.split()[0].lower() for name in (*states, *states.values()))
+
+
+def _state_at(words: list[Word], at: int) -> tuple[str, int] | None:
     word, states = words[at], wordlists.us_states()
     if len(word.typed) == 2:
         return (word.typed, word.end) if word.typed in states.values() else None
@@ -162,14 +170,16 @@ def _town_in_context(text: str, words: list[Word], at: int) -> tuple[int, float]
     word = words[at]
     if word.known.grammar and word.known.folded not in ("el", "la", "las", "los", "del"):
         return None
-    before = words_before(text, word.start, 3)
     lead = text[max(word.start - 3, 0) : word.start].strip()[-1:]
+    stop = town_at(text, words, at)
+    if stop is None and not (lead.isalpha() or lead == ":"):
+        return None
+    before = words_before(text, word.start, 3)
     cued = before[2] in _PREPOSITIONS and lead.isalpha()
     dwelling = (cued and before[2] != "at" and before[1] in _DWELLING) or (before[2] in _FIELDS and lead == ":")
     after_address = lead == "," and any(own in own_list("street-words") for own in before[1:]) and before[2] != "unit"
     if not (cued or dwelling or after_address or (word.known.zipf >= 3.3 and not word.in_capitals)):
         return None
-    stop = town_at(text, words, at)
     if stop is None:
         # Orange and Sandwich are towns too, where they have a capital in the middle of a sentence.
         wordlike = cued and before[2] in ("in", "from", "near") and _is_wordlike_town(text, word)

@@ -1,39 +1,43 @@
 """Giving names their capitals back, so that one set of rules serves notes that were typed without any."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from apps.taggers.core.rules.capitals import look_up
 from apps.taggers.core.rules.finds import no_noun_after, words_before
-from apps.taggers.core.rules.towns import is_large_city, is_us_town, population
-from apps.taggers.core.wordlists import own_list, us_towns
+from apps.taggers.core.rules.landmarks import Landmarks
+from apps.taggers.core.rules.towns import LARGE_CITY, is_large_city, is_us_town, population, town_starts
+from apps.taggers.core.wordlists import cities, first_names, own_list, us_towns
 
 _SMALL_WORD = re.compile(r"(?<![\w@/'’-])[a-zà-ÿ]{3,20}(?![\w@])")
 _NEXT_WORD = re.compile(r"(?: [a-z]\.?)? ([a-zà-ÿ]{2,20})(?![\w@])")
-_TOWN = re.compile(r"\b(?=[fin])(?:in|from|near) ([a-z]{5,20})\b")
+_TOWN = re.compile(r"\b(?:in|from|near) ([a-z]{5,20})\b")
 _DWELLS = re.compile(r" (?:in|from|to|near|of) (?=([a-z]{2,20}(?: [a-z]{2,20}){0,2})\b)")
 _STATE_AFTER = re.compile(r", ?([a-z]{2})\b")
-_INSTITUTION = re.compile(r" (?=[hmc])(?:hospital|medical center|clinic)\b")
+_INSTITUTION = re.compile(r" (?:hospital|medical center|clinic)\b")
 _INSTITUTIONS_NAME = re.compile(r"(?<![\w'’])(?:(?:st\.|[a-z]{3,20}(?:['’]s)?) ){0,2}[a-z]{3,20}(?:['’]s)?$")
 _INTRODUCED = re.compile(
-    r"\b(?=[dmnpDMNP])(?:(?P<title>[Dd]r|[Mm]rs?|Ms)(?:\. {0,3}| {1,3})|(?i:(?:patient|pt)(?: name)?|name) ?: {0,30})"
+    r"\b(?:(?P<title>[Dd]r|[Mm]rs?|Ms)(?:\. {0,3}| {1,3})|(?i:(?:patient|pt)(?: name)?|name) ?: {0,30})"
     r"(?P<name>[a-zà-ÿ][^\W\d_]{0,20}(?:(?:[ '-]|, )[a-zà-ÿ][^\W\d_]{1,20}){0,2})"
 )
+_INTRODUCERS = frozenset({"dr", "mr", "mrs", "ms", "patient", "pt", "name"})
+_COMMON_FIRST_NAME = 0.01
 
 
-def recased(text: str) -> str:
+def recased(marks: Landmarks) -> str:
     """The same text at the same offsets, with a capital on each word in small letters that can only be a name."""
-    starts = [start for match in _INTRODUCED.finditer(text) for start in _introduced(text, match)]
-    if any(map(_is_only_a_name, set(_SMALL_WORD.findall(text)))):
+    text = marks.text
+    starts = [start for match in marks.at_words(_INTRODUCED, _INTRODUCERS) for start in _introduced(text, match)]
+    if any(marks.at_words(_SMALL_WORD, set(filter(_is_only_a_name, marks.words & _common_names())))):
         for match in _SMALL_WORD.finditer(text):
             if _is_only_a_name(match[0]):
                 starts += [match.start(), *_surname_after(text, match)]
-    for match in _TOWN.finditer(text):
+    for match in marks.at_words(_TOWN, {"in", "from", "near"}):
         if is_us_town(match[1]):
             starts.append(match.start(1))
     for match in _DWELLS.finditer(text):
         starts += _dwelling(text, match)
-    for match in _INSTITUTION.finditer(text):
+    for match in marks.matches(_INSTITUTION, [at - 1 for at in marks.starts_of({"hospital", "medical", "clinic"})]):
         starts += _institution(text, match)
     if not starts:
         return text
@@ -41,6 +45,13 @@ def recased(text: str) -> str:
     for start in starts:
         letters[start] = text[start].upper()[0]
     return "".join(letters)
+
+
+@cache
+def _common_names() -> frozenset[str]:
+    """Of people and of cities: all that can pass `_is_only_a_name`."""
+    given = (name for name, share in first_names("en").items() if share >= _COMMON_FIRST_NAME)
+    return frozenset((*given, *(name for name, (people, _) in cities().items() if people >= LARGE_CITY)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -51,7 +62,7 @@ def _is_only_a_name(word: str) -> bool:
     if known.folded in own_list("names-as-shorthand"):
         return False
     if known.listed and not known.ordinary:
-        return (known.first or 0) >= 0.01
+        return (known.first or 0) >= _COMMON_FIRST_NAME
     return not known.common_name and is_large_city(known.folded)
 
 
@@ -67,9 +78,9 @@ def _surname_after(text: str, first: re.Match[str]) -> list[int]:
 
 def _dwelling(text: str, match: re.Match[str]) -> list[int]:
     """Where someone lives or travels. Many a word is a town somewhere, so it takes a city, or a state after it."""
-    if words_before(text, match.start(), 1)[0] not in own_list("dwelling-words"):
-        return []
     words = match[1].split()
+    if words[0] not in town_starts() or words_before(text, match.start(), 1)[0] not in own_list("dwelling-words"):
+        return []
     for count in range(len(words), 0, -1):
         name, known = " ".join(words[:count]), look_up(words[0])
         end = match.start(1) + len(name)

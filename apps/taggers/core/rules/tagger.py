@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from apps.base.core.documents import read_json
 from apps.base.core.errors import InputError
 from apps.base.core.progress import Progress
 from apps.corpora.core.kinds import LANGUAGES, Kind
@@ -77,6 +78,6 @@ def read(folder: Path, *, version: int, language: str, scheme: Scheme) -> RuleTa
         raise InputError(f"was saved by a newer release of ClinSynth (rules {version}); upgrade", folder)
     if not (folder / _ADDITIONS).exists():
         return RuleTagger(language, scheme)
-    added = json.loads((folder / _ADDITIONS).read_bytes())
+    added = read_json(folder / _ADDITIONS)
     site = SiteRules.from_dict(added["site"])
     return RuleTagger(language, scheme, site, every_age=added["every_age"], bare_years=added["bare_years"])

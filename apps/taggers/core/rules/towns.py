@@ -1,13 +1,15 @@
 """What the lists of towns say about a run of capitalised words."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from apps.taggers.core import wordlists
 from apps.taggers.core.rules.capitals import Word, gap, look_up
 
 LONGEST_TOWN = 4
+LARGE_CITY = 250_000
 _PLACE_PREFIXES = {"st": "saint", "mt": "mount", "ft": "fort"}
+_ALSO_STATES = ("new york", "washington", "nyc")
 
 
 def joined(text: str, left: Word, right: Word) -> bool:
@@ -34,14 +36,23 @@ def is_city(name: str) -> bool:
     return people > 0 and (" " in name or look_up(name).zipf <= math.log10(people) - 0.95)
 
 
+@cache
+def town_starts() -> frozenset[str]:
+    """The first word of every town's name."""
+    names = (*wordlists.cities(), *wordlists.us_towns(), *_PLACE_PREFIXES, *_PLACE_PREFIXES.values(), *_ALSO_STATES)
+    return frozenset(name.partition(" ")[0] for name in names)
+
+
 def town_at(text: str, words: list[Word], at: int) -> int | None:
     """Where the longest name of a town stops that starts at this word, and is not mostly used as something else."""
+    if words[at].known.folded not in town_starts():
+        return None
     stop = at + 1
     while stop < min(len(words), at + LONGEST_TOWN) and joined(text, words[stop - 1], words[stop]):
         stop += 1
     for end in range(stop, at, -1):
         name, known = name_of(words[at:end]), words[at].known
-        if name in ("new york", "washington", "nyc"):
+        if name in _ALSO_STATES:
             return end
         if name in wordlists.us_states() or name in wordlists.countries("en"):
             return None
@@ -55,7 +66,7 @@ def town_at(text: str, words: list[Word], at: int) -> int | None:
 def is_large_city(name: str) -> bool:
     """Of the United States, where a lone word in small letters is likelier to mean the city than anything else."""
     people, country = wordlists.cities().get(name, (0, ""))
-    return country == "US" and people >= 250_000 and is_city(name) and name not in ("buffalo", "phoenix", "aurora")
+    return country == "US" and people >= LARGE_CITY and is_city(name) and name not in ("buffalo", "phoenix", "aurora")
 
 
 @lru_cache(maxsize=1 << 14)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import torch
+from huggingface_hub.errors import StrictDataclassError
 from torch import Tensor, nn
 
 from apps.ml import pretrained
@@ -18,6 +19,7 @@ from apps.taggers.core.learning.windows import Window, lengths_of
 from apps.taggers.core.transformer.details import describe, precision_of
 from apps.taggers.core.transformer.pieces import Batch, Splitter
 
+_MOST_LAYERS = 1000
 _HIDDEN, _FEATURE_WIDTH = 256, 64
 _HEAD_RATE, _FEATURE_RATE, _VECTOR_DROPOUT = 1e-3, 0.03, 0.5
 
@@ -110,6 +112,17 @@ def untrained(
 
 
 def reader(learnt: Learnt) -> Reader:
+    """Raises `ValueError` for a stored description that is no encoder's."""
+    config = learnt.details["config"]
+    if any("layers" in name and isinstance(count, int) and count > _MOST_LAYERS for name, count in config.items()):
+        raise ValueError("building so many layers would never end")
+    try:
+        return _reader(learnt)
+    except (AssertionError, StrictDataclassError) as error:
+        raise ValueError("the libraries refuse the encoder's description") from error
+
+
+def _reader(learnt: Learnt) -> Reader:
     splitter = _splitter(learnt.details, learnt.settings)
     if not learnt.settings["epochs"]:
         from apps.taggers.core.transformer.ready import ReadyClassifier

@@ -40,9 +40,18 @@ class Batch(NamedTuple):
     last: Integers
 
 
+def _parsed(tokenizer: str) -> Tokenizer:
+    try:
+        parsed = Tokenizer.from_str(tokenizer)
+        parsed.encode("\U0010fffd")  # What no vocabulary has, which fails if its unknown token is missing.
+    except Exception as error:  # The library raises nothing narrower.
+        raise ModelError("the model's tokenizer is damaged; copy the model again") from error
+    return parsed
+
+
 class Splitter:
     def __init__(self, tokenizer: str, config: Mapping[str, Any], window: int) -> None:
-        self._tokenizer = Tokenizer.from_str(tokenizer)
+        self._tokenizer = _parsed(tokenizer)
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a note is text.
         probe = self._tokenizer.encode("a")
         own = [at for at, sequence in enumerate(probe.sequence_ids) if sequence is not None]

@@ -28,7 +28,7 @@ class Command(command.Command):
             raise InputError("is the input; name another file to write", target)
         tagging, report = build_tagging(options, self.notice), ReadReport()
         notes = read_input(source, options, self, report)
-        tagged = map_patients(tagging, notes, workers=options["workers"], progress=self.progress)
+        tagged = map_patients(tagging, notes, workers=options["workers"], progress=self.progress, lists=tagging.lists())
         self._notes = self._spans = self._unlisted = 0
         write_output(self._counted(tagged, tagging), options, self, report)
         self.progress.close()
