@@ -10,7 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from apps.accounts.models import User
 from apps.annotation.models import Assignment, Batch, GoldVersion, Item, Miss, Question
 from apps.annotation.models.work import AssignmentQuerySet
+from apps.base.remembering import once_a_page
 from apps.corpora.access import blind_to, corpora_for, record_listing
+from apps.corpora.consent import willing
 from apps.corpora.models import Corpus, Note, Protection
 from apps.projects.access import MANAGERS, OVERSEERS, Access
 from apps.projects.models import Project, Role
@@ -27,7 +29,8 @@ NOT_YOURS = "This assignment does not exist, or is not yours. A manager may have
 
 
 def gold_batches(project: Project) -> QuerySet[Batch]:
-    return project.batches.exclude(purpose=Batch.Purpose.PRACTICE)
+    """Those whose gold is adjudicated, searched and frozen. An audit's is kept apart."""
+    return project.batches.filter(purpose__in=[Batch.Purpose.TRAINING, Batch.Purpose.TEST])
 
 
 def batches_for(access: Access) -> QuerySet[Batch]:
@@ -68,26 +71,57 @@ def open_batches(access: Access) -> QuerySet[Batch]:
 
 
 def own_assignments(access: Access) -> AssignmentQuerySet:
-    return Assignment.objects.live().filter(annotator=access.user, item__batch__project=access.project)
+    """Less their other work on a note that they have yet to audit, if it would show them spans."""
+    own = Assignment.objects.live().filter(annotator=access.user, item__batch__project=access.project)
+    shows_spans = ~Q(item__batch__purpose=Batch.Purpose.AUDIT) & (Q(item__suggested=True) | ~Q(finished_at=None))
+    return _until_audited(access, own.willing(), shows_spans)
 
 
 def queue_for(access: Access) -> AssignmentQuerySet:
-    """The places in shared queues that this person could take: never a second one on the same note."""
+    """The places in shared queues that this person could take. Suggestions on a note wait until its audit is done."""
+    return _until_audited(access, Assignment.objects.filter(_is_free(access)).willing(), Q(item__suggested=True))
+
+
+@once_a_page
+def audits_ahead(access: Access) -> AssignmentQuerySet:
+    """A person's unfinished notes in audits, and the places there that they could take."""
+    has_part = Q(Exists(Assignment.objects.filter(item__batch=OuterRef("pk"), annotator=access.user)))
+    if access.holds(ANNOTATORS):
+        has_part |= Q(annotators=None) | Q(annotators=access.user)
+    open_audits = access.project.batches.filter(has_part, purpose=Batch.Purpose.AUDIT, closed_at=None)
+    audits = list(open_audits.values_list("id", flat=True))
+    if not audits:  # As for most people, which keeps the editor's queries simple.
+        return Assignment.objects.none()
+    ahead = Assignment.objects.unfinished().filter(Q(annotator=access.user) | _is_free(access), item__batch__in=audits)
+    return ahead.willing()
+
+
+def _is_free(access: Access) -> Q:
+    """Matches the places that are open to this person: never a second one on the same note."""
     had = Assignment.objects.filter(item=OuterRef("item"), annotator=access.user)
-    return Assignment.objects.filter(~Exists(had), annotator=None, item__batch__in=open_batches(access))
+    return Q(~Exists(had), annotator=None, item__batch__in=open_batches(access))
+
+
+def _until_audited(access: Access, rows: AssignmentQuerySet, hidden: Q) -> AssignmentQuerySet:
+    ahead = audits_ahead(access)
+    if ahead.query.is_empty():
+        return rows
+    return rows.exclude(hidden & Exists(ahead.filter(item__note=OuterRef("item__note"))))
 
 
 def blind_notes(access: Access) -> QuerySet[Any]:
     """A person's unfinished notes, and those that they may yet draw: seen now, they could not be done blind later."""
-    ahead = Q(pk__in=own_assignments(access).unfinished().values("item__note"))
-    notes: QuerySet[Any] = Note.with_drafts.filter(ahead | Q(pk__in=queue_for(access).values("item__note")))
-    return notes.values("pk")
+    own = Assignment.objects.unfinished().filter(annotator=access.user, item__batch__project=access.project)
+    places: QuerySet[Any] = own | Assignment.objects.filter(_is_free(access))
+    return places.values("item__note")
 
 
 def items_for(access: Access) -> QuerySet[Item]:
     """The notes of gold batches on which this person may see other people's work."""
     access.require(REVIEWERS)
-    return Item.objects.filter(batch__in=gold_batches(access.project)).exclude(blind_to(access, "note"))
+    return willing(Item.objects.filter(batch__in=gold_batches(access.project)), "note").exclude(
+        blind_to(access, "note")
+    )
 
 
 def adjudicable(access: Access) -> QuerySet[Item]:
@@ -112,7 +146,7 @@ def questions_for(access: Access) -> QuerySet[Question]:
 def versions_for(access: Access) -> QuerySet[GoldVersion]:
     corpora = access.project.corpora.all()
     access.require(REVIEWERS)
-    return GoldVersion.objects.filter(corpus__in=corpora).select_related("corpus", "layer__created_by")
+    return GoldVersion.objects.filter(corpus__in=corpora).select_related("corpus", "layer__created_by", "layer__corpus")
 
 
 def misses_for(access: Access) -> QuerySet[Miss]:

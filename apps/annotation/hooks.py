@@ -6,16 +6,14 @@ from apps.annotation.access import (
     ADJUDICATORS,
     ANNOTATORS,
     blind_notes,
-    gold_batches,
     misses_for,
     questions_for,
     to_adjudicate,
-    versions_for,
 )
 from apps.annotation.models import Adjudication, Assignment, Item
 from apps.annotation.reports.progress import own_work
 from apps.base.templatetags.figures import counted
-from apps.corpora.access import blinder, reference_layers_for
+from apps.corpora.access import blinder
 from apps.corpora.labels import label_use
 from apps.projects.access import MANAGERS, Access
 from apps.projects.models import Project
@@ -69,22 +67,5 @@ def adjudicate(access: Access) -> Step | None:
 @step(order=3, roles=MANAGERS)
 def answer_questions(access: Access) -> Step | None:
     waiting = questions_for(access).filter(answered_at=None).count()
-    detail = f"{counted(waiting, 'question')} in your inbox. Annotators set the note aside until you answer."
-    return Step("Answer annotators", detail, _url(access, "questions"), "Open the inbox") if waiting else None
-
-
-@step(order=20, roles=MANAGERS)
-def build_gold(access: Access) -> Step:
-    title = "Build a gold standard"
-    if version := versions_for(access).first():
-        detail = f"{version.layer.name} has {counted(version.layer.note_count, 'note')}."
-        return Step(title, detail, _url(access, "gold"), "Open", done=True)
-    imported = reference_layers_for(access).exists()
-    items = Item.objects.filter(batch__in=gold_batches(access.project))
-    if total := items.count():
-        gold = items.filter(state=Item.State.GOLD).count()
-        detail = f"Gold so far: {gold:,} of {counted(total, 'note')}. Freeze a version to train on it."
-        url, button = (_url(access, "gold"), "Freeze") if gold == total else (_url(access, "batches"), "See progress")
-        return Step(title, detail, url, button, optional=imported)
-    detail = "Draw a batch of notes for people to annotate. A tagger learns from them, and is measured against them."
-    return Step(title, detail, _url(access, "new-batch"), "Draw a batch", optional=imported)
+    detail = f"{counted(waiting, 'question')} to answer. Annotators set the note aside until you answer."
+    return Step("Answer annotators", detail, _url(access, "questions"), "Answer") if waiting else None

@@ -10,7 +10,7 @@ from apps.audit.actions import Action
 from apps.base.templatetags.figures import counted
 from apps.jobs.kinds import job_kind
 from apps.jobs.run import Run
-from apps.taggers.models import Tagger
+from apps.taggers.tagging import chosen_tagger
 from apps.taggers.training import TRAINED, train_draft
 
 DRAWN = Action("batch.draw", "Drew a batch of notes to annotate")
@@ -40,7 +40,7 @@ def next_round(run: Run) -> None:
 
 @job_kind(misses.SEARCH)
 def find_misses(run: Run) -> None:
-    tagger = Tagger.objects.get(id=run.arguments["tagger"]) if run.arguments["tagger"] else None
+    tagger = chosen_tagger(run.arguments)
     count, notices = misses.search(run, tagger)
     summary = f"Found {counted(count, 'new possible miss,new possible misses')}."
     link = reverse("annotation:misses", args=[run.project.id])

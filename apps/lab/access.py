@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from apps.corpora.access import blind_to, corpora_for, record_listing
 from apps.lab.models import Analysis, Example, Experiment
@@ -12,9 +12,17 @@ def experiments_for(access: Access) -> QuerySet[Experiment]:
     return rows.select_related("gold__corpus", "training__corpus", "provenance")
 
 
+def with_analyses(experiments: QuerySet[Experiment]) -> QuerySet[Experiment]:
+    """For a list."""
+    analyses = Analysis.objects.select_related("gold__corpus").defer("by_patient")
+    return experiments.prefetch_related(Prefetch("analyses", analyses))
+
+
 def analyses_for(access: Access) -> QuerySet[Analysis]:
     rows = Analysis.objects.filter(project=access.project, gold__corpus__in=corpora_for(access))
-    return rows.select_related("gold__corpus", "experiment", "evaluation").defer("by_patient")
+    made = (f"{source}__{field}" for source in ("experiment", "evaluation") for field in ("project", "provenance"))
+    related = ("gold__corpus", "evaluation__gold__corpus", "evaluation__tagger", *made)
+    return rows.select_related(*related).defer("by_patient", "evaluation__tagger__curve")
 
 
 def examples_for(access: Access, analysis: Analysis) -> QuerySet[Example]:

@@ -10,9 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.exports.api import A_FILE, DownloadView
+from apps.exports.services import Content, Export, fetch_if_governed
 from apps.jobs.api import JobSerializer, accepted
 from apps.lab import findings, serializers, services
-from apps.lab.access import analyses_for, examples_for, experiments_for, record_examples
+from apps.lab.access import analyses_for, examples_for, experiments_for, record_examples, with_analyses
 from apps.lab.models import Analysis, Example, Experiment
 from apps.lab.plans import Contender, Plan, estimate
 from apps.lab.tables import TABLES, TESTS, send_table
@@ -28,7 +29,7 @@ class ExperimentView(ProjectAPIView[Experiment]):
     lookup_url_kwarg = "experiment_id"
 
     def rows(self) -> QuerySet[Experiment]:
-        return experiments_for(self.access)
+        return with_analyses(experiments_for(self.access))
 
     def planned(self) -> tuple[Plan, str]:
         given = self.given(serializers.NewExperimentSerializer)
@@ -96,7 +97,9 @@ class Terms(AnalysisView):
     @extend_schema(responses=serializers.TermSerializer(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """The terms most often over-scrubbed: the medical ones, and then the others."""
-        return Response(serializers.TermSerializer(findings.terms_of(self.access, self.get_object()), many=True).data)
+        analysis = self.get_object()
+        fetch_if_governed(Export(self.access, Content.ORIGINALS, analysis))
+        return Response(serializers.TermSerializer(findings.terms_of(self.access, analysis), many=True).data)
 
 
 class PairedTest(AnalysisView):
@@ -126,6 +129,7 @@ class Examples(ProjectAPIView[Example]):
         """The examples of a cell or a term, or of the group `leaks`, in context. The first 1,000 are kept."""
         analysis = get_object_or_404(analyses_for(self.access), id=analysis_id)
         findings.group_of(analysis, group)
+        fetch_if_governed(Export(self.access, Content.ORIGINALS, analysis))
         page = self.paginate_queryset(examples_for(self.access, analysis).filter(group=group)) or []
         record_examples(self.access, analysis, page)
         return self.get_paginated_response(self.get_serializer(page, many=True).data)

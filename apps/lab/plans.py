@@ -6,6 +6,7 @@ from typing import Any
 
 from apps.base.core.errors import ClinSynthError
 from apps.base.templatetags.figures import counted, duration
+from apps.corpora.consent import willing
 from apps.corpora.models import Layer
 from apps.lab.core import design
 from apps.lab.core.design import DEFAULT_FOLDS, Item, Split, Trial
@@ -164,7 +165,8 @@ def estimate(plan: Plan) -> Estimate:
 
 
 def _items(layer: Layer) -> list[Item]:
-    rows = layer.entries.order_by("note_id").values_list("note__patient_id", "note__digest", "labels")
+    entries = willing(layer.entries.all(), "note")
+    rows = entries.order_by("note_id").values_list("note__patient_id", "note__digest", "labels")
     return [Item(patient, digest, bool(labels)) for patient, digest, labels in rows]
 
 

@@ -59,10 +59,16 @@ class AnalysisSerializer(AnalysisSummarySerializer):
         source="figures.labels", help_text="Strict, span and token scores with intervals. The first is of all labels."
     )
     confusion = serializers.JSONField(source="figures.confusion", help_text="Each cell's `group` names its examples.")
-    types = serializers.JSONField(source="figures.types", help_text="Leaks by each metadata field with few values.")
+    types = serializers.SerializerMethodField(
+        help_text="Leaks by each metadata field with few values. Empty once the project has had a privacy officer: "
+        "then they leave as the table `types`."
+    )
 
     class Meta(AnalysisSummarySerializer.Meta):
         fields = [*AnalysisSummarySerializer.Meta.fields, "labels", "confusion", "types", "trials"]
+
+    def get_types(self, analysis: Analysis) -> list[dict[str, Any]]:
+        return [] if analysis.project.governed_since else list(analysis.figures["types"])
 
 
 class AnalysisFilterSerializer(serializers.Serializer[Any]):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from apps.audit.actions import Action
 from apps.base.models import in_batches
 from apps.base.templatetags.figures import ratio
+from apps.corpora.consent import willing
 from apps.corpora.core import notes as core
 from apps.corpora.models import Layer, Provenance
 from apps.corpora.people import patient_records, staff_records
@@ -81,7 +82,7 @@ def run_experiment(run: Run) -> None:
 
 
 def _notes_of(layer: Layer) -> list[core.Note]:
-    entries = layer.entries.select_related("note").defer("note__folded")
+    entries = willing(layer.entries.all(), "note").select_related("note").defer("note__folded")
     return [as_core(entry.note, entry.spans) for batch in in_batches(entries, by="note_id") for entry in batch]
 
 

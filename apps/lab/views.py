@@ -11,7 +11,7 @@ from apps.base.forms import posted, refusals_on
 from apps.corpora.access import reference_layers_for
 from apps.corpora.schemes import labels_of
 from apps.lab import charts, findings, services
-from apps.lab.access import analyses_for, examples_for, experiments_for, record_examples
+from apps.lab.access import analyses_for, examples_for, experiments_for, record_examples, with_analyses
 from apps.lab.core.analysis import EXAMPLES_KEPT
 from apps.lab.core.label_scores import MEASURES
 from apps.lab.forms import ExperimentForm, PairForm
@@ -29,7 +29,7 @@ _OF_BUDGETS = ("folds", "defence")
 
 @project_view(get=OVERSEERS)
 def experiment_list(request: HttpRequest, access: Access) -> HttpResponse:
-    page = Paginator(experiments_for(access), _PAGE).get_page(request.GET.get("page"))
+    page = Paginator(with_analyses(experiments_for(access)), _PAGE).get_page(request.GET.get("page"))
     evaluated = analyses_for(access).filter(experiment=None).order_by("-created_at")[:_PAGE]
     return render(request, "lab/list.html", {"page": page, "evaluated": evaluated})
 

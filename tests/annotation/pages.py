@@ -6,8 +6,6 @@ from apps.annotation.models import Assignment
 from tests.annotation.steps import corpus_of, draw, take, triples
 from tests.factories import client_for
 
-PATIENCE = 30_000
-
 # The screen position of a UTF-16 offset, worked out without the editor's own code.
 POINT = """([unit, side]) => {
   const walker = document.createTreeWalker(document.getElementById("note"), NodeFilter.SHOW_TEXT);
@@ -48,7 +46,7 @@ class Bench:
         self.page.locator("#note:focus > div").first.wait_for(state="attached")
 
     def shows(self, selector, text):
-        expect(self.page.locator(selector)).to_contain_text(text, timeout=PATIENCE)
+        expect(self.page.locator(selector)).to_contain_text(text)
 
     def press(self, *keys):
         for key in keys:
@@ -73,7 +71,7 @@ class Bench:
 
     def saved(self):
         """The first note's spans in the database, once the page says that they are there."""
-        expect(self.page.locator("#saving")).to_have_text("Saved", timeout=PATIENCE)
+        expect(self.page.locator("#saving")).to_have_text("Saved")
         return triples(self.work.spans)
 
     @property

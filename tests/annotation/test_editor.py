@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from playwright.sync_api import expect
 
 from apps.annotation.core.marks import Mark
 from apps.annotation.models import Item, Question
@@ -114,7 +117,8 @@ def test_keyboard_steps_through_suggestions_and_finishing_asks_about_the_rest(be
     editor.shows("#undecided", "1 suggestion")
     assert_accessible(editor.page)
     editor.press("Enter")
-    editor.shows("#spoken", "“o@example.org”, Email, unconfirmed suggestion")
+    # The deletion's announcement ended with the same words.
+    expect(editor.page.locator("#spoken")).to_have_text(re.compile("^“o@example.org”, Email, unconfirmed suggestion"))
     assert not editor.work.finished
     assert_accessible(editor.page)
     editor.press("Enter", "Control+Enter")

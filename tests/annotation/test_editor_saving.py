@@ -37,7 +37,9 @@ def test_a_lost_connection_and_a_reload_lose_nothing_and_store_no_note_text(edit
         route.fetch()
         route.abort()
 
-    editor.page.route("**/changes/", lose_the_answer)
+    # The first change arrives. The tries after it do not, so that closing the page interrupts none of them.
+    editor.page.route("**/changes/", lambda route: route.abort())
+    editor.page.route("**/changes/", lose_the_answer, times=1)
     editor.press(*TAG_BOTH)
     editor.shows("#trouble", "2 changes not saved")
     kept = editor.page.evaluate("JSON.stringify([localStorage, sessionStorage])")

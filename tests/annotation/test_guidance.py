@@ -89,4 +89,8 @@ def test_each_role_lands_on_its_next_task(team):
     annotated_twice(team, "Ana left.", [(0, 3, "PATIENT")], [])
     draw(team, corpus_of(team, "Lee left."))
     people = (team.annotator, team.adjudicator, team.manager)
-    assert [next_step(team, user) for user in people] == ["Annotate", "Adjudicate", "Build a gold standard"]
+    assert [next_step(team, user) for user in people] == [
+        "Annotate",
+        "Adjudicate",
+        "Annotate from the rules’ suggestions",
+    ]

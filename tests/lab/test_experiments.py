@@ -17,6 +17,7 @@ from apps.taggers.models import Tagger
 from apps.taggers.rule_sets import save_site_rules
 from apps.taggers.services import start_evaluation, start_training
 from tests.factories import api_for, client_for, finished, note, ward_notes
+from tests.oversight.approving import approved
 
 RULES, CRF = {"engine": "rules"}, {"engine": "crf", "settings": {"iterations": 12}}
 
@@ -150,6 +151,7 @@ def test_an_evaluations_cells_open_their_examples_and_the_reading_is_audited(tea
     assert "&lt;b&gt;Seen" in examples
     assert (Entry.objects.count(), Entry.objects.first().action) == (before + 1, "note.list")
     assert client.get(team.url("lab:examples", evaluated.id, "cell-99")).status_code == 404
+    approved(team, evaluated, content="originals")
     (one,) = api_for(team.officer).get(team.url("api:examples", evaluated.id, "leaks")).json()["results"]
     assert one["excerpt"][one["start"] - one["excerpt_start"] :].startswith("the mayor")
 

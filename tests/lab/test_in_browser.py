@@ -3,7 +3,7 @@ import pytest
 from apps.taggers.core.budget import CurvePoint, LeakCurve
 from apps.taggers.models import Tagger
 from apps.taggers.services import start_training
-from tests.browser import assert_accessible, sign_in
+from tests.browser import assert_accessible, settle, sign_in
 from tests.factories import finished, note, ward_notes
 
 pytestmark = pytest.mark.browser
@@ -16,7 +16,6 @@ CURVE = LeakCurve(
 def test_a_manager_finds_a_miss_in_the_lab_writes_a_rule_for_it_and_sets_a_budget(live_server, team, new_page):
     layer = team.corpus([*ward_notes(4), note("odd", "Seen with [the mayor](NAME).", "odd")]).layers.get()
     page = new_page()
-    page.set_default_timeout(120_000)  # Jobs run within the request that starts them.
     sign_in(page, live_server.url, "manager")
     page.goto(live_server.url + team.url("lab:new"))
     page.get_by_text("This is 5 trainings").wait_for()
@@ -29,6 +28,7 @@ def test_a_manager_finds_a_miss_in_the_lab_writes_a_rule_for_it_and_sets_a_budge
     page.get_by_role("link", name="Errors of Rules").click()
     assert_accessible(page)
     page.get_by_role("link", name="1 Other name missing").click()
+    settle(page)
     assert page.locator("mark").text_content() == "the mayor"
 
     page.goto(live_server.url + team.url("taggers:site-rules"))
@@ -36,12 +36,14 @@ def test_a_manager_finds_a_miss_in_the_lab_writes_a_rule_for_it_and_sets_a_budge
     page.get_by_role("group", name="NAME", exact=True).get_by_label("Terms").fill("the mayor")
     page.get_by_label("Sample text").fill("Ask THE MAYOR.")
     page.get_by_role("button", name="Try the rules").click()
+    settle(page)
     assert page.locator("mark").text_content() == "THE MAYOR"
     assert_accessible(page)
 
     finished(start_training(actor=team.manager, project=team.project, layers=[layer], engine="crf"))
     Tagger.objects.update(curve=CURVE.as_dict())
     page.goto(live_server.url + team.url("taggers:evaluate"))
+    page.locator(".budget-curve .chart svg").first.wait_for()
     page.get_by_role("slider").press("End")
     assert page.get_by_label("Leak budget (%)").input_value() == "1.23"
     page.get_by_text("4.0% of patients had a leak").wait_for()

@@ -25,7 +25,7 @@ class PlanSerializer(serializers.Serializer[Any]):
     corpus = ProjectRow(corpora_to_annotate)
     size = serializers.IntegerField(min_value=1, max_value=plans.LARGEST_BATCH, help_text="In notes.")
     name = serializers.CharField(max_length=200, required=False, allow_blank=True)
-    purpose = serializers.ChoiceField(Batch.Purpose.values, default=plans.Plan.purpose)
+    purpose = serializers.ChoiceField(plans.PURPOSES, default=plans.Plan.purpose)
     picked = serializers.ChoiceField(list(plans.METHODS), default=plans.Plan.picked)
     field = serializers.CharField(required=False, allow_blank=True, help_text="Of `meta`, to stratify by.")
     cap = serializers.IntegerField(min_value=1, max_value=plans.LARGEST_BATCH, default=plans.Plan.cap)
@@ -130,7 +130,7 @@ class BatchView(ProjectAPIView[Batch]):
     lookup_url_kwarg = "batch_id"
 
     def rows(self) -> QuerySet[Batch]:
-        return batches_for(self.access)
+        return batches_for(self.access).prefetch_related("annotators")
 
 
 class Batches(BatchView, generics.ListAPIView[Batch]):

@@ -18,6 +18,7 @@ from apps.annotation.reports.gold import HOW, entries_of
 from apps.annotation.services import gold, misses
 from apps.corpora.models import Entry
 from apps.corpora.serializers import LayerSerializer
+from apps.exports.services import Content, Export, fetch_if_governed
 from apps.jobs.api import JobSerializer, accepted
 from apps.projects.api_base import ProjectAPIView, ProjectRow
 
@@ -99,6 +100,7 @@ class VersionNotes(generics.ListAPIView[Entry], ProjectAPIView[Entry]):
 
     def rows(self) -> QuerySet[Entry]:
         version = get_object_or_404(reach.versions_for(self.access), id=self.kwargs["version_id"])
+        fetch_if_governed(Export(self.access, Content.ORIGINALS, version.corpus, layer=version.layer))
         return entries_of(self.access, version)
 
 

@@ -11,6 +11,7 @@ from apps.annotation.access import ANNOTATORS, questions_for, record_items
 from apps.annotation.api.drafts import PersonSerializer
 from apps.annotation.models import Question
 from apps.annotation.services import questions
+from apps.exports.services import gated_transaction
 from apps.projects.access import MANAGERS
 from apps.projects.api_base import ProjectAPIView
 
@@ -60,9 +61,10 @@ class Answer(QuestionView):
     @extend_schema(request=AnswerSerializer)
     def post(self, request: Request, **_: Any) -> Response:
         """Answer a question. Its note goes back to the top of its annotator's work."""
-        question = self.get_object()
-        questions.answer_question(actor=self.access.user, question=question, **self.given(AnswerSerializer))
-        record_items(self.access, [question.assignment.item])
+        question, given = self.get_object(), self.given(AnswerSerializer)
+        with gated_transaction():
+            questions.answer_question(actor=self.access.user, question=question, **given)
+            record_items(self.access, [question.assignment.item])
         return Response(QuestionSerializer(question).data)
 
 

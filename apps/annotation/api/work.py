@@ -21,6 +21,7 @@ from apps.annotation.models import Assignment, Batch
 from apps.annotation.reports.practice import feedback_on
 from apps.annotation.reports.progress import own_progress, own_work
 from apps.annotation.services import editing, questions, queue
+from apps.corpora.access import record_reading
 from apps.projects.api_base import ProjectAPIView, ProjectRow
 
 
@@ -28,6 +29,7 @@ class OwnProgressSerializer(serializers.Serializer[Any]):
     batch = serializers.UUIDField(source="batch.id")
     name = serializers.CharField(source="batch.name")
     is_practice = serializers.BooleanField(source="batch.is_practice")
+    is_final = serializers.BooleanField(source="batch.is_final", help_text="A finished note cannot be reopened.")
     finished = serializers.IntegerField()
     open = serializers.IntegerField()
     available = serializers.IntegerField(help_text="Notes in the shared queue that you could draw.")
@@ -162,7 +164,9 @@ class Ask(WorkView):
     @extend_schema(request=NewQuestionSerializer, responses={201: QuestionSerializer})
     def post(self, request: Request, **_: Any) -> Response:
         """Ask the managers about a note, which is set aside until one of them answers."""
-        asked = questions.ask(actor=self.access.user, assignment=self.get_object(), **self.given(NewQuestionSerializer))
+        assignment = self.get_object()
+        record_reading(self.access, assignment.item.note)  # The answer quotes the note.
+        asked = questions.ask(actor=self.access.user, assignment=assignment, **self.given(NewQuestionSerializer))
         return Response(QuestionSerializer(asked).data, status=201)
 
 

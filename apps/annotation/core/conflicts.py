@@ -42,6 +42,14 @@ def disputed(versions: Versions) -> set[Span]:
     return {span for spans in versions.values() for span in spans} - agreed(versions)
 
 
+def union(versions: Versions) -> list[Span]:
+    """All that anyone tagged. Spans that overlap become one, with the label of the longest."""
+    return [
+        Span(group[0].start, max(span.end for span in group), max(group, key=lambda span: span.end - span.start).label)
+        for group in clusters({span for spans in versions.values() for span in spans})
+    ]
+
+
 def conflicts(versions: Versions) -> list[Conflict]:
     own = {who: set(spans) for who, spans in versions.items()}
     return [

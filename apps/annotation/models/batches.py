@@ -18,6 +18,7 @@ class Batch(Record, Drafted):
         TRAINING = "training", "Training"
         TEST = "test", "Test"
         PRACTICE = "practice", "Practice"
+        AUDIT = "audit", "Audit"
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="batches")
     corpus = models.ForeignKey(Corpus, on_delete=models.RESTRICT, related_name="batches")
@@ -50,6 +51,15 @@ class Batch(Record, Drafted):
     @property
     def is_practice(self) -> bool:
         return self.purpose == self.Purpose.PRACTICE
+
+    @property
+    def is_audit(self) -> bool:
+        return self.purpose == self.Purpose.AUDIT
+
+    @property
+    def is_final(self) -> bool:
+        """Whether a finished note stays finished."""
+        return self.is_practice or self.is_audit
 
     @property
     def uses_tagger(self) -> bool:

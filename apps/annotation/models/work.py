@@ -36,6 +36,10 @@ class AssignmentQuerySet(models.QuerySet["Assignment"]):
     def live(self) -> "AssignmentQuerySet":
         return self.filter(withdrawn=False)
 
+    def willing(self) -> "AssignmentQuerySet":
+        """Less the notes of patients who have opted out."""
+        return self.filter(item__note__withheld_at=None)
+
     def unfinished(self) -> "AssignmentQuerySet":
         return self.live().filter(finished_at=None)
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from apps.accounts.models import User
 from apps.annotation.access import annotated_corpora
 from apps.annotation.models import GoldVersion
-from apps.annotation.services.gold import PURPOSES, Pool, pool_of
+from apps.annotation.services.gold import PURPOSES, Pool, pools_of
 from apps.corpora.access import entries_for, record_listing
 from apps.corpora.models import Entry
 from apps.projects.access import Access
@@ -27,8 +27,7 @@ class GoldSpan:
 
 
 def pools_for(access: Access) -> list[Pool]:
-    pools = (pool_of(corpus, purpose) for corpus in annotated_corpora(access) for purpose in PURPOSES)
-    return [pool for pool in pools if pool.notes]
+    return [pool for pool in pools_of(list(annotated_corpora(access)), PURPOSES) if pool.notes]
 
 
 def entries_of(access: Access, version: GoldVersion) -> QuerySet[Entry]:

@@ -1,6 +1,8 @@
 """A practice note against its known answer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from uuid import UUID
 
 from apps.accounts.models import User
 from apps.annotation.core.differences import Difference, differences
@@ -23,13 +25,18 @@ class Feedback:
 
 def score_of(batch: Batch, annotator: User) -> Matches | None:
     """Strict matches over the practice notes that a person has finished."""
-    if not batch.is_practice:
-        return None
-    score = Matches()
-    finished = Assignment.objects.done().filter(item__batch=batch, annotator=annotator).select_related("item")
-    for one in finished:
+    return scores_in([batch], [annotator]).get((batch.id, annotator.id))
+
+
+def scores_in(batches: Iterable[Batch], annotators: Iterable[User]) -> dict[tuple[UUID, UUID | None], Matches]:
+    """By batch and person, where they have finished a practice note."""
+    practice = [batch for batch in batches if batch.is_practice]
+    scores: dict[tuple[UUID, UUID | None], Matches] = {}
+    finished = Assignment.objects.done().filter(item__batch__in=practice, annotator__in=list(annotators))
+    for one in finished.select_related("item"):
+        score = scores.setdefault((one.item.batch_id, one.annotator_id), Matches())
         score.add(set(one.item.answer_spans), set(one.confirmed))
-    return score if finished else None
+    return scores
 
 
 def feedback_on(access: Access, assignment: Assignment) -> Feedback:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import Count, Prefetch, Q, QuerySet, Sum
 
@@ -9,7 +10,7 @@ from apps.accounts.models import User
 from apps.annotation.access import open_batches, own_assignments, queue_for
 from apps.annotation.core.effort import Estimate, estimate, minutes_a_note
 from apps.annotation.models import Assignment, Batch, Item
-from apps.annotation.reports.practice import score_of
+from apps.annotation.reports.practice import scores_in
 from apps.annotation.services.plans import timings_of
 from apps.annotation.services.queue import practice_ahead
 from apps.corpora.core.scores import Matches
@@ -101,9 +102,11 @@ def items_with_work(batch: Batch) -> QuerySet[Item]:
 
 def _workloads(batch: Batch, annotators: set[User]) -> list[Workload]:
     work: defaultdict[User, list[Assignment]] = defaultdict(list)
-    for one in Assignment.objects.filter(item__batch=batch).select_related("annotator").defer("spans"):
+    taken = Assignment.objects.filter(item__batch=batch).exclude(annotator=None)
+    for one in taken.prefetch_related("annotator").defer("spans"):
         if one.annotator:
             work[one.annotator].append(one)
+    scores = scores_in([batch], work)
     return [
         Workload(
             annotator=person,
@@ -112,25 +115,41 @@ def _workloads(batch: Batch, annotators: set[User]) -> list[Workload]:
             active_seconds=sum(one.active_seconds for one in own),
             minutes_a_note=minutes_a_note([one.active_seconds for one in own if one.finished]),
             is_annotator=person in annotators,
-            practice=score_of(batch, person),
+            practice=scores.get((batch.id, person.id)),
         )
         for person, own in sorted(work.items(), key=lambda entry: entry[0].name)
     ]
 
 
 def own_progress(access: Access, batch: Batch) -> OwnProgress:
-    own = own_assignments(access).filter(item__batch=batch)
-    sums = own.aggregate(all=Count("id"), open=Count("id", filter=Q(finished_at=None)), seconds=Sum("active_seconds"))
-    if batch.is_practice:
-        available = practice_ahead(access).filter(batch=batch).count()
-    else:
-        available = queue_for(access).filter(item__batch=batch).values("item").distinct().count()
-    finished = sums["all"] - sums["open"]
-    return OwnProgress(batch, finished, sums["open"], available, sums["seconds"] or 0, score_of(batch, access.user))
+    return _own_progress_in(access, [batch])[0]
+
+
+def _own_progress_in(access: Access, batches: list[Batch]) -> list[OwnProgress]:
+    own = own_assignments(access).filter(item__batch__in=batches).order_by().values_list("item__batch")
+    totals = own.annotate(
+        done=Count("finished_at"), open=Count("id", filter=Q(finished_at=None)), time=Sum("active_seconds")
+    )
+    sums = {batch: rest for batch, *rest in totals}
+    available: dict[UUID, int] = {}
+    if practice := [batch for batch in batches if batch.is_practice]:
+        ahead = practice_ahead(access).filter(batch__in=practice)
+        available.update(ahead.order_by().values_list("batch").annotate(Count("id")))
+    if shared := [batch for batch in batches if not batch.is_practice]:
+        places = queue_for(access).filter(item__batch__in=shared)
+        available.update(places.order_by().values_list("item__batch").annotate(Count("item", distinct=True)))
+    scores = scores_in(batches, [access.user])
+    return [
+        OwnProgress(
+            batch, finished, unfinished, available.get(batch.id, 0), seconds, scores.get((batch.id, access.user.id))
+        )
+        for batch in batches
+        for finished, unfinished, seconds in [sums.get(batch.id, (0, 0, 0))]
+    ]
 
 
 def own_work(access: Access) -> list[OwnProgress]:
     """Practice first, as the queue offers it."""
     mine = Q(id__in=open_batches(access).values("id")) | Q(id__in=own_assignments(access).values("item__batch"))
     batches = sorted(access.project.batches.filter(mine), key=lambda batch: not batch.is_practice)
-    return [one for batch in batches if (one := own_progress(access, batch)).finished or one.left]
+    return [one for one in _own_progress_in(access, batches) if one.finished or one.left]

@@ -15,6 +15,7 @@ from apps.annotation.services.standing import live_assignments, locked, update_s
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.corpora.access import record_reading
+from apps.exports.services import gated_transaction
 from apps.projects.access import Access
 
 SETTLED = Action("adjudication.settle", "Settled a note's gold")
@@ -30,7 +31,7 @@ def next_to_adjudicate(access: Access) -> Item | None:
     return waiting.exclude(held).first() or waiting.first()
 
 
-@transaction.atomic
+@gated_transaction()
 def open_adjudication(access: Access, item: Item) -> Adjudication:
     """The note's draft, made or brought up to date, with the record that it is being shown."""
     item = locked(item)

@@ -71,6 +71,7 @@ def _ready(plan: Plan) -> Plan:
 @transaction.atomic
 def close_batch(*, actor: User, batch: Batch) -> None:
     """End its queue. Notes that nobody has opened can be drawn again; work that was begun can be finished."""
+    _refuse_audit(batch)
     batch.closed_at = batch.closed_at or timezone.now()
     batch.save(update_fields=["closed_at"])
     unopened = Assignment.objects.filter(item__batch=batch, opened_at=None)
@@ -86,8 +87,14 @@ def close_batch(*, actor: User, batch: Batch) -> None:
 @transaction.atomic
 def delete_batch(*, actor: User, batch: Batch) -> None:
     """With all of its work. Frozen versions keep what they hold."""
+    _refuse_audit(batch)
     if batch.project.jobs.filter(state__in=UNFINISHED).exists():
         raise ClinSynthError("Wait until this project's jobs have ended: one of them may be using the batch.")
     finished = Assignment.objects.done().filter(item__batch=batch).count()
     DELETED.record(actor=actor, project=batch.project, target=batch, finished=finished)
     batch.delete()
+
+
+def _refuse_audit(batch: Batch) -> None:
+    if batch.is_audit:
+        raise ClinSynthError("An audit sample cannot be closed or deleted: every sample of a release counts.")

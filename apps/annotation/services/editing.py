@@ -51,6 +51,8 @@ def save_assignment(*, actor: User, assignment: Assignment, edit: Edit) -> Assig
         raise ClinSynthError(NOT_YOURS)
     if edit.action == REOPEN and item.batch.is_practice:
         raise ClinSynthError("A practice note cannot be reopened once its answer has been shown.")
+    if edit.action == REOPEN and item.batch.is_audit:
+        raise ClinSynthError("An audit's note cannot be reopened: it counts as it was finished.")
     if not apply_edit(actor, item, draft, edit):
         return draft
     project = item.batch.project

@@ -2,17 +2,20 @@
 
 import hashlib
 import json
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from apps.accounts.models import User
 from apps.annotation.models import Batch, GoldVersion, Item
 from apps.annotation.services.guidelines import current_number
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
+from apps.corpora.consent import willing
 from apps.corpora.models import Corpus, Entry, Layer, Note
 from apps.corpora.storing import new_entry
 from apps.corpora.summaries import summarise_layer
@@ -46,19 +49,35 @@ class Pool:
 
 
 def items_of(corpus: Corpus, purpose: str) -> QuerySet[Item]:
-    return Item.objects.filter(batch__in=corpus.batches.filter(purpose=purpose))
+    return willing(Item.objects.filter(batch__in=corpus.batches.filter(purpose=purpose)), "note")
 
 
 def pool_of(corpus: Corpus, purpose: str) -> Pool:
-    items = items_of(corpus, purpose)
-    gold = items.filter(state=Item.State.GOLD).order_by("note_id").select_related("batch").defer("predicted")
-    rows = [(item.note_id, item.batch.picked, item.assisted, item.gold or []) for item in gold]
-    return Pool(corpus, purpose, items.count(), rows, corpus.gold_versions.filter(purpose=purpose).first())
+    return pools_of([corpus], [purpose])[0]
+
+
+def pools_of(corpora: Sequence[Corpus], purposes: Sequence[str]) -> list[Pool]:
+    batches = Batch.objects.filter(corpus__in=corpora, purpose__in=purposes)
+    items = willing(Item.objects.filter(batch__in=batches), "note")
+    sizes = items.order_by().values_list("batch__corpus", "batch__purpose").annotate(Count("id"))
+    counts, rows = {(corpus, purpose): count for corpus, purpose, count in sizes}, defaultdict(list)
+    for item in items.filter(state=Item.State.GOLD).order_by("note_id").select_related("batch").defer("predicted"):
+        batch = item.batch
+        rows[batch.corpus_id, batch.purpose].append((item.note_id, batch.picked, item.assisted, item.gold or []))
+    latest = {(one.corpus_id, one.purpose): one for one in GoldVersion.objects.filter(corpus__in=corpora).reverse()}
+    return [
+        Pool(corpus, purpose, counts.get(key, 0), rows[key], latest.get(key))
+        for corpus in corpora
+        for purpose in purposes
+        for key in [(corpus.id, purpose)]
+    ]
 
 
 @transaction.atomic
 def freeze(*, actor: User, corpus: Corpus, purpose: str, comment: str = "") -> GoldVersion:
     """A new version, or the latest if nothing has changed since. One transaction, so that it is of one moment."""
+    if purpose == Batch.Purpose.AUDIT:
+        raise ClinSynthError("An audit's gold is not frozen. To train on it, spend the sample on its own page.")
     Corpus.with_drafts.select_for_update(no_key=True).get(id=corpus.id)
     pool = pool_of(corpus, purpose)
     if not pool.rows:

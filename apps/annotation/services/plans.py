@@ -13,11 +13,13 @@ from apps.annotation.core.effort import Estimate, estimate
 from apps.annotation.core.sampling import share_of
 from apps.annotation.models import Assignment, Batch, Item
 from apps.base.core.errors import ClinSynthError
+from apps.corpora.consent import willing
 from apps.corpora.models import Corpus, Entry, Layer, Note
 from apps.projects.models import Project, Role
 from apps.taggers.models import Tagger
 
 LARGEST_BATCH = 5000
+PURPOSES = (Batch.Purpose.TRAINING.value, Batch.Purpose.TEST.value, Batch.Purpose.PRACTICE.value)
 METHODS = {
     Entry.Picked.RANDOM.value: "Patients at random",
     Entry.Picked.STRATIFIED.value: "At random, stratified by a metadata field",
@@ -68,6 +70,8 @@ class Plan:
 
 
 def check_plan(plan: Plan) -> None:
+    if plan.purpose not in PURPOSES:
+        raise ClinSynthError("An audit sample is drawn from its release's page.")
     if plan.purpose == Batch.Purpose.PRACTICE:
         if plan.answers is None or plan.answers.corpus_id != plan.corpus.id:
             raise ClinSynthError("A practice batch needs a layer of its corpus that holds the right answers.")
@@ -88,19 +92,20 @@ def check_plan(plan: Plan) -> None:
     if not eligible_notes(plan).exists():
         raise ClinSynthError(
             "No note is left to draw. A note is in one batch only, and test and training batches never share a "
-            "patient or a text."
+            "patient or a text, with each other or with an audit sample."
         )
 
 
 def eligible_notes(plan: Plan) -> QuerySet[Note]:
+    notes = willing(plan.corpus.notes.all())
     taken = Item.objects.filter(batch__in=plan.corpus.project.batches.all())
     if plan.answers:
         # Its answer would give away the gold to someone who has yet to annotate the note.
         busy = taken.exclude(batch__purpose=Batch.Purpose.PRACTICE).exclude(state=Item.State.GOLD)
-        return plan.corpus.notes.filter(id__in=plan.answers.entries.values("note")).exclude(id__in=busy.values("note"))
+        return notes.filter(id__in=plan.answers.entries.values("note")).exclude(id__in=busy.values("note"))
     other_side = taken.exclude(batch__purpose__in=[plan.purpose, Batch.Purpose.PRACTICE])
     linked = Q(patient__in=other_side.values("note__patient")) | Q(digest__in=other_side.values("note__digest"))
-    return plan.corpus.notes.exclude(id__in=taken.values("note")).exclude(linked)
+    return notes.exclude(id__in=taken.values("note")).exclude(linked)
 
 
 def timings_of(project: Project) -> list[tuple[int, float]]:

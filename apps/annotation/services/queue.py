@@ -15,6 +15,8 @@ from apps.annotation.services.standing import locked, update_standing
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.corpora.access import record_reading
+from apps.corpora.consent import willing
+from apps.exports.services import gated_transaction
 from apps.projects.access import Access
 from apps.projects.models import Role
 
@@ -31,7 +33,8 @@ def starting_spans(item: Item) -> list[dict[str, Any]]:
 def practice_ahead(access: Access) -> QuerySet[Item]:
     """The practice notes that this person has not begun. Each annotator gets all of them."""
     begun = Assignment.objects.filter(item=OuterRef("pk"), annotator=access.user)
-    return Item.objects.filter(~Exists(begun), batch__in=open_batches(access).filter(purpose=Batch.Purpose.PRACTICE))
+    practice = open_batches(access).filter(purpose=Batch.Purpose.PRACTICE)
+    return willing(Item.objects.filter(~Exists(begun), batch__in=practice), "note")
 
 
 def workable(access: Access) -> QuerySet[Assignment]:
@@ -62,7 +65,7 @@ def next_assignment(access: Access, batch: Batch | None = None) -> Assignment | 
     return drawn
 
 
-@transaction.atomic
+@gated_transaction()
 def open_assignment(access: Access, assignment: Assignment) -> None:
     """Record that its note is being shown to its annotator."""
     if assignment.opened_at is None:

@@ -1,9 +1,21 @@
 """Where a note stands on its way to gold. Everything that changes its drafts ends with `update_standing`."""
 
+from collections.abc import Callable
+
 from apps.annotation.core import conflicts
 from apps.annotation.models import Adjudication, Assignment, Item, Miss
 from apps.corpora.core.coverage import leaks
 from apps.corpora.core.notes import Span
+
+Watcher = Callable[[Item], None]
+
+_WATCHERS: list[Watcher] = []
+
+
+def audit_watcher(watch: Watcher) -> Watcher:
+    """Register what is done with an audit's note as it becomes gold, in the same transaction."""
+    _WATCHERS.append(watch)
+    return watch
 
 
 def locked(item: Item) -> Item:
@@ -29,6 +41,10 @@ def update_standing(item: Item) -> None:
         return
     assignments = live_assignments(item)
     versions = versions_in(assignments)
+    if item.batch.is_audit:
+        if item.state != Item.State.GOLD and assignments and all(one.finished for one in assignments):
+            _close_audited(item, versions)
+        return
     ruling = Adjudication.objects.filter(item=item).first()
     current = ruling is not None and ruling.versions == versions
     state, gold = Item.State.WAITING, None
@@ -44,6 +60,13 @@ def update_standing(item: Item) -> None:
         item.state, item.gold = state, gold
         item.save(update_fields=["state", "gold"])
         _drop_misses_that_gold_covers(item)
+
+
+def _close_audited(item: Item, versions: conflicts.Versions) -> None:
+    item.state, item.gold = Item.State.GOLD, [span.as_dict() for span in conflicts.union(versions)]
+    item.save(update_fields=["state", "gold"])
+    for watch in _WATCHERS:
+        watch(item)
 
 
 def _drop_misses_that_gold_covers(item: Item) -> None:

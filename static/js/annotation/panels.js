@@ -15,7 +15,7 @@ export function drawHeading({ note, setup }) {
   const { progress } = note;
   byId("place").textContent = `${progress?.name ?? note.batch_name} · note ${note.number}`;
   byId("finished").hidden = !note.finished;
-  byId("reopen").hidden = !note.finished || !!progress?.is_practice;
+  byId("reopen").hidden = !note.finished || !!progress?.is_final;
   const finish = setup.adjudicating ? "Settle" : "Finish";
   byId("finish").firstChild.data = note.finished ? "Next note" : finish;
   byId("previous").disabled = !note.previous;

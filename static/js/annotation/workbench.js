@@ -28,7 +28,7 @@ export class Workbench extends Desk {
 
   reopen() {
     if (super.refusal()) return;
-    if (this.note.progress?.is_practice) return this.editor.draw(this.refusal());
+    if (this.note.progress?.is_final) return this.editor.draw(this.refusal());
     this.#setFinished(false, "reopen");
     this.editor.draw("Reopened. Finish it again when you are done.");
   }
@@ -78,7 +78,7 @@ export class Workbench extends Desk {
 
   refusal() {
     if (super.refusal() || !this.note.finished) return super.refusal();
-    return `This note is finished.${this.note.progress?.is_practice ? "" : " Press Enter to reopen it."}`;
+    return `This note is finished.${this.note.progress?.is_final ? "" : " Press Enter to reopen it."}`;
   }
 
   editing(note) {
