@@ -4,9 +4,8 @@ from pathlib import Path
 
 from django.http import FileResponse
 
-from apps.base.models import in_batches
 from apps.corpora.access import is_blind
-from apps.corpora.reading import read_corpus
+from apps.corpora.reading import in_patient_order, read_corpus
 from apps.exports.services import Content, Export, ExportRefused, send
 from apps.formats.core.writing import WRITERS, write_notes
 from apps.projects.access import Access
@@ -31,7 +30,7 @@ def send_answer_key(access: Access, release: Release) -> FileResponse:
 
     def write(path: Path) -> None:
         with path.open("w", encoding="ascii") as file:
-            for batch in in_batches(release.answer_keys()):
+            for batch in in_patient_order(release.answer_keys(), "note__patient"):
                 file.writelines(json.dumps(key.line()) + "\n" for key in batch)
 
     export = Export(access, Content.ANSWER_KEY, release.corpus)
@@ -40,7 +39,8 @@ def send_answer_key(access: Access, release: Release) -> FileResponse:
 
 def send_crosswalk(access: Access, release: Release, *, of: str, to: str) -> FileResponse:
     def links() -> Iterator[crosswalk.Link]:
-        for batch in in_batches(release.answer_keys().defer("data", "scores", "note__text", "note__source__text")):
+        keys = release.answer_keys().defer("data", "scores", "note__text", "note__source__text")
+        for batch in in_patient_order(keys, "note__patient"):
             for key in batch:
                 real, new = key.original, key.note
                 yield crosswalk.Link(

@@ -1,19 +1,15 @@
-from django.urls import reverse
+from collections.abc import Iterable
 
-from apps.base.templatetags.figures import counted
-from apps.projects.access import MANAGERS, Access
-from apps.projects.models import Role
+from apps.corpora.consent import listing
+from apps.projects.access import Access
+from apps.projects.models import Project, Role
 from apps.projects.steps import Step, step
 from apps.releases.access import releases_for
 
 
-@step(order=50, roles=MANAGERS)
-def make_a_release(access: Access) -> Step:
-    if release := releases_for(access).first():
-        detail = f"{release.name}: {counted(release.replaced, 'identifier')} replaced."
-        return Step("Make a release", detail, release.get_absolute_url(), "Open", done=True)
-    detail = "Replace the identifiers with realistic surrogates, compare with the originals, and download."
-    return Step("Make a release", detail, reverse("releases:new", args=[access.project.id]), "Make a release")
+@listing
+def opt_outs(project: Project) -> Iterable[str]:
+    return project.opt_outs.values_list("patient", flat=True)
 
 
 @step(order=60, roles=[Role.OFFICER])

@@ -1,11 +1,13 @@
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.base.templatetags.figures import counted
+from apps.corpora.models import Corpus
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Job, State
 from apps.jobs.run import Run
 from apps.projects.access import MANAGERS, access_to
 from apps.releases.making import measuring, previews, running
+from apps.releases.making.parts import ReleaseParts
 from apps.releases.models import Plan, Release
 from apps.releases.services.starting import MEASURE, PREVIEW, RELEASE
 
@@ -24,7 +26,11 @@ def _forget_plan(job: Job) -> None:
             plan.delete()
 
 
-@job_kind(RELEASE, tidy=_forget_plan)
+def _join_release(run: Run) -> ReleaseParts:
+    return ReleaseParts(run, _plan_of(run), Corpus.with_drafts.get(job=run.job))
+
+
+@job_kind(RELEASE, tidy=_forget_plan, parts=_join_release)
 def make_release(run: Run) -> None:
     running.make_release(run, _plan_of(run))
 

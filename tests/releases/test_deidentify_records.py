@@ -3,8 +3,10 @@ import stat
 from datetime import date, timedelta
 from pathlib import Path
 
+from apps.surrogates.core.keys import save_key
 from tests.command_line import clinsynth
 from tests.releases.test_deidentify import NOTE, lines, run, write
+from tests.surrogates.marking import KEYS
 
 __all__ = ["run"]
 
@@ -65,7 +67,9 @@ def test_ages_and_bare_years_are_tagged_for_a_policy_that_changes_them(run):
 
 def test_the_release_can_go_to_standard_output(tmp_path):
     write(tmp_path / "in.jsonl", NOTE)
-    result = clinsynth("deidentify", tmp_path / "in.jsonl", "--from-spans", "--out", "/dev/stdout")
+    save_key(KEYS[0], tmp_path / "key")  # Under another, the surrogate might be Leeds.
+    arguments = "in.jsonl --from-spans --key-file key --out /dev/stdout"
+    result = clinsynth("deidentify", *arguments.split(), cwd=tmp_path)
     assert result.stdout.count("\n") == 1
     assert '"Seen by Dr. ' in result.stdout
     assert "Lee" not in result.stdout

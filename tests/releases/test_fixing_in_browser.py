@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.releases.models import Release
-from tests.browser import assert_accessible, sign_in
+from tests.browser import assert_accessible, settle, sign_in
 from tests.factories import note
 from tests.releases.making import notes_of, release_of, surrogates_of
 
@@ -26,6 +26,7 @@ def test_a_manager_selects_a_miss_picks_a_false_tag_and_makes_version_2(live_ser
     sign_in(page, live_server.url, "manager")
     page.goto(live_server.url + first.get_absolute_url())
     page.get_by_role("link", name="Compare with the originals").click()
+    settle(page)
 
     box = page.locator("[data-original]").nth(1).evaluate(BOX_OF_WORD, "uillfor")
     middle = box["top"] + box["height"] / 2
@@ -40,6 +41,7 @@ def test_a_manager_selects_a_miss_picks_a_false_tag_and_makes_version_2(live_ser
     page.get_by_role("button", name="Add the fix").click()
 
     page.get_by_text("The fix touches 2 places").wait_for()
+    settle(page)
     page.locator("[data-original] mark", has_text="Foley").click()
     page.get_by_text("It touches 1 place in 1 note").wait_for()
     page.get_by_role("button", name="Add the fix").click()

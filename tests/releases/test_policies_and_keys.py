@@ -4,6 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from apps.audit.models import Entry
+from apps.base.vault import site_vault
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.releases.models import Release
@@ -94,7 +95,8 @@ def test_a_lost_key_is_never_silently_replaced_and_only_itself_restores_it(team,
     corpus, api = team.corpus(ward_notes(1)), api_for(team.manager)
     release = release_of(team, corpus)
     path = next((site / "keys" / "releases").iterdir())
-    backup = path.read_bytes()
+    stored, backup = path.read_bytes(), site_vault().read(path)
+    assert json.loads(backup)["secret"].encode() not in stored
     path.unlink()
     job = start_release(actor=team.manager, source=corpus)
     job.refresh_from_db()
@@ -107,5 +109,6 @@ def test_a_lost_key_is_never_silently_replaced_and_only_itself_restores_it(team,
     save_key(Key.generate(), tmp_path / "other.key")
     assert "a project keeps one" in supply((tmp_path / "other.key").read_bytes())["detail"]
     assert "not a whole ClinSynth key file" in supply(backup[:-40])["detail"]
+    assert "is an encrypted or master key" in supply(stored)["detail"]
     assert supply(backup)["fingerprint"] == release.key_fingerprint
     assert notes_of(release_of(team, corpus))["n0"].text == notes_of(release)["n0"].text

@@ -19,7 +19,7 @@ from tests.releases.making import add_layer, list_patient, made, made_by, notes_
 
 def findings(team, release, group="", user=None):
     url = team.url("api:release-findings", release.id) + (f"?group={group}" if group else "")
-    return [(one["reason"], one["text"]) for one in api_for(user or team.officer).get(url).json()["results"]]
+    return [(one["reason"], one["text"]) for one in api_for(user or team.manager).get(url).json()["results"]]
 
 
 def fix(team, release, **fields):
@@ -170,8 +170,9 @@ def test_review_starts_with_the_most_doubtful_notes_and_shows_each_entity(team):
         note("unparsed", "On [31/31/zork](DATE).", "c"),
         note("missed", "[Ines Pardo](PATIENT) is well. Pardo left.", "d"),
     ]
-    release, client = release_of(team, team.corpus(notes)), client_for(team.officer)
+    release = release_of(team, team.corpus(notes))
     assert [reason for reason, _ in findings(team, release)] == ["scan_replaced", "unparsed", "low_score"]
+    client = client_for(team.officer)
     order, following = [], client.get(release.get_absolute_url()).context["first"]["note__uid"]
     while following:
         page = client.get(team.url("releases:compare", release.id, following))

@@ -66,9 +66,16 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
 
 
 class WholeReleaseSerializer(ReleaseSerializer):
+    cohort = serializers.SerializerMethodField(
+        help_text="Null where it lists patients, once the project has had a privacy officer."
+    )
+
     class Meta:
         model = Release
         fields = [*ReleaseSerializer.Meta.fields, "cohort"]
+
+    def get_cohort(self, release: Release) -> dict[str, Any] | None:
+        return None if release.criteria.patients and release.project.governed_since else dict(release.cohort)
 
 
 class ReleaseLeaksSerializer(serializers.Serializer[Any]):
@@ -78,6 +85,11 @@ class ReleaseLeaksSerializer(serializers.Serializer[Any]):
     kept_on_purpose = serializers.IntegerField()
     leaks = serializers.IntegerField()
     leak_rate = serializers.FloatField(allow_null=True)
+    leak_rate_upper_bound = serializers.FloatField(
+        allow_null=True, required=False, help_text="Fay and Feuer, one-sided, 95%. Older counts lack it."
+    )
+    upper_bounds_by_kind = serializers.DictField(child=serializers.FloatField(), required=False)
+    version = serializers.IntegerField(required=False, help_text="Of the method. A count with none is out of date.")
     patients = serializers.IntegerField()
     patients_with_leak = serializers.IntegerField()
     patients_upper_bound = serializers.FloatField(allow_null=True, help_text="Clopper-Pearson, one-sided, 95%.")

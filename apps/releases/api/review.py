@@ -9,9 +9,19 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.base.paging import Counted
 from apps.corpora.access import record_listing
 from apps.corpora.models import Note
-from apps.releases.access import answer_key_for, answer_keys_for, findings_for, fixes_for
+from apps.exports.services import Content, Export, fetch_if_governed, gated_transaction
+from apps.projects.access import Channel
+from apps.releases.access import (
+    answer_key_for,
+    answer_keys_for,
+    count_answer_keys,
+    count_findings,
+    findings_for,
+    fixes_for,
+)
 from apps.releases.api.releases import ReleaseView
 from apps.releases.core.release import Released
 from apps.releases.models import AnswerKey, Finding, Fix
@@ -95,14 +105,23 @@ class Notes(ReleaseView):
     @extend_schema(operation_id="releases_notes_list", responses=ReleasedNoteSerializer(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """The released notes, the most doubtful first."""
-        return self.listed(answer_keys_for(self.access, self.get_object()), ReleasedNoteSerializer)
+        release = self.get_object()
+        fetch_if_governed(Export(self.access, Content.CROSSWALK, release.corpus))
+        keys = answer_keys_for(self.access, release)
+        return self.listed(Counted(keys, count_answer_keys(self.access, release)), ReleasedNoteSerializer)
 
 
 class Comparison(ReleaseView):
     @extend_schema(responses=ComparisonSerializer)
     def get(self, request: Request, **ids: Any) -> Response:
         """A released note beside its original."""
-        key = answer_key_for(self.access, self.get_object(), ids["note_id"])
+        access, release = self.access, self.get_object()
+        with gated_transaction():
+            if access.channel == Channel.TOKEN:
+                fetch_if_governed(Export(access, Content.ANSWER_KEY, release.corpus))
+                # That would have been refused if a patient of the release had opted out.
+                fetch_if_governed(Export(access, Content.ORIGINALS, release.source, without_withheld=True))
+            key = answer_key_for(access, release, ids["note_id"])
         compared = ComparedNoteSerializer.of(key.original, key.released(), key.scores)
         return Response({**compared, "released_id": key.note.external_id})
 
@@ -112,9 +131,11 @@ class Findings(ReleaseView):
     def get(self, request: Request, **_: Any) -> Response:
         """The doubtful places: leaks against gold, the scan's finds, doubtful replacements, and low scores."""
         release = self.get_object()
-        findings: Any = findings_for(self.access, release)
+        fetch_if_governed(Export(self.access, Content.ANSWER_KEY, release.corpus))
+        listed, counts = findings_for(self.access, release), count_findings(self.access, release)
+        findings: Any = Counted(listed, counts.total())
         if group := self.given(FindingFilterSerializer, request.GET).get("group"):
-            findings = findings.filter(group=_GROUPS[group])
+            findings = Counted(listed.filter(group=_GROUPS[group]), counts[_GROUPS[group]])
         page: Any = self.paginate_queryset(findings)
         record_listing(self.access, release.source, {finding.original for finding in page})
         return self.get_paginated_response(ReleaseFindingSerializer(page, many=True).data)
@@ -132,6 +153,7 @@ class Fixes(FixView):
     def get(self, request: Request, **_: Any) -> Response:
         """The fixes that wait for the next version, or that made it."""
         release = self.get_object()
+        fetch_if_governed(Export(self.access, Content.ANSWER_KEY, release.corpus))
         record_listing(self.access, release.source, (), searched=True)
         return self.listed(fixes_for(self.access, release), FixSerializer)
 

@@ -11,6 +11,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.accounts.confirming import confirm_password
 from apps.corpora.core.kinds import Kind
 from apps.exports.api import A_FILE, DownloadView
 from apps.projects.access import OVERSEERS
@@ -140,7 +141,7 @@ class OptOuts(OptOutView, generics.ListAPIView[OptOut]):
 
 
 class OptOutDetail(OptOutView, generics.DestroyAPIView[OptOut]):
-    """Take a patient off the list."""
+    """Take a patient off the list. Notes that imports skipped meanwhile have to be imported again."""
 
     def perform_destroy(self, instance: OptOut) -> None:
         opt_outs.remove_opt_out(actor=self.access.user, opt_out=instance)
@@ -149,7 +150,7 @@ class OptOutDetail(OptOutView, generics.DestroyAPIView[OptOut]):
 class KeyView(ProjectAPIView[Any]):
     def confirmed(self, serializer: type[OwnPasswordSerializer]) -> dict[str, Any]:
         given = self.given(serializer)
-        keys.confirm_password(self.request._request, self.access.user, given["password"])
+        confirm_password(self.request._request, self.access.user, given["password"])
         return given
 
 

@@ -1,11 +1,17 @@
-"""Opening an answer key, however it was saved."""
+"""What the readers of an answer key share."""
 
-from pathlib import Path
-from typing import TextIO
+from apps.base.core.shapes import require_shape
+from apps.releases.core.release import Replacement
 
 
-def open_answer_key(path: Path) -> TextIO:
-    with path.open("rb") as file:
-        # Windows' shells save what is redirected to them as UTF-16.
-        encoding = "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return path.open(encoding=encoding, errors="replace")
+def lies_within(replacement: Replacement, original: str, released: str) -> bool:
+    try:
+        require_shape(replacement)
+    except ValueError:
+        return False
+    return (
+        0 <= replacement.start < replacement.end <= len(original)
+        and 0 <= replacement.released_start <= replacement.released_end <= len(released)
+        and min(replacement.left) >= 0
+        and sum(replacement.left) <= replacement.end - replacement.start
+    )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from apps.base.core.loading import Load
 from apps.corpora.core.notes import Note
 from apps.corpora.core.people import PatientRecord
 from apps.corpora.core.schemes import Scheme
@@ -15,6 +16,7 @@ from apps.releases.core.release import Released, patient_shift, release_patient
 from apps.releases.core.scan import Hit, Scan, Sought
 from apps.surrogates.core.keys import Key
 from apps.surrogates.core.policies import Policy
+from apps.surrogates.core.rewriting import surrogate_lists
 from apps.taggers.core.pipeline import Tagging
 
 
@@ -89,6 +91,9 @@ class Deidentifying:
         tagged = self.tagging(notes) if self.tagging else notes
         results = release_in_step(tagged, earlier, release, is_consistent=self.policy.repeats == "consistent")
         return [one.keeping_meta(self.keep_meta) for one in results] if earlier else results
+
+    def lists(self) -> list[Load]:
+        return [*(self.tagging.lists() if self.tagging else ()), *surrogate_lists(self.language, self.policy)]
 
     def record_of(self, note: Note) -> PatientRecord | None:
         # A note with no patient is its own patient, whom the table may list under the note's id.

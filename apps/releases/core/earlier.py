@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+from apps.base.core.documents import open_text
 from apps.base.core.errors import InputError
 from apps.corpora.core.notes import Note, Span
 from apps.formats.core.reading import read_notes
 from apps.formats.core.scratch import scratch
-from apps.releases.core.answer_files import open_answer_key
+from apps.releases.core.answer_files import lies_within
 from apps.releases.core.continuity import Delivered
 from apps.releases.core.release import Released, Replacement, derived_note_id
 from apps.surrogates.core.keys import Key
@@ -65,20 +66,22 @@ def _stored(note_id: str) -> bytes:
 
 def _answers(path: Path) -> Iterator[tuple[str, str, tuple[Replacement, ...]]]:
     try:
-        with open_answer_key(path) as file:
+        with open_text(path) as file:
             for fields in map(json.loads, filter(str.strip, file)):
                 changes = tuple(map(Replacement.from_dict, fields["replacements"]))
-                offsets = [(each.start, each.end, each.released_start, each.released_end) for each in changes]
-                if not all(isinstance(offset, int) for own in offsets for offset in own):
+                offsets = [(one.start, one.end, one.released_start, one.released_end, *one.left) for one in changes]
+                if not all(type(offset) is int for own in offsets for offset in own):
                     raise ValueError
                 yield str(fields["id"]), str(fields["released_id"]), changes
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from error
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError("is not an answer key, as --answer-key writes it", path) from None
 
 
 def _fits(original: Note, released: Released) -> bool:
     text = released.note.text
+    if not all(lies_within(each, original.text, text) for each in released.replacements):
+        return False
     edits = [(each.start, each.end, text[each.released_start : each.released_end]) for each in released.replacements]
     return spliced(original.text, edits) == text

@@ -1,6 +1,6 @@
 """What a release left of the identifiers that people labelled."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,9 +8,12 @@ from apps.corpora.core.coverage import leaks
 from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
 from apps.releases.core.release import Replacement
-from apps.stats.intervals import clopper_pearson_upper
+from apps.stats.intervals import clopper_pearson_upper, fay_feuer_upper
 from apps.surrogates.core.policies import Policy
 from apps.surrogates.core.rewriting import kept_on_purpose
+
+# Counts with no version may take a real name that stayed as a harmless word for replaced.
+COUNT_VERSION = 2
 
 
 class LeakCount:
@@ -18,8 +21,9 @@ class LeakCount:
 
     def __init__(self, scheme: Scheme, policy: Policy, language: str) -> None:
         self._scheme, self._policy, self._language = scheme, policy, language
-        self._spans: Counter[str] = Counter()
-        self._leaks: Counter[str] = Counter()
+        # For each kind, each patient's count.
+        self._spans: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        self._leaks: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self._patients: dict[int, bool] = {}
         self._notes = self._kept = 0
 
@@ -30,8 +34,9 @@ class LeakCount:
         found = leaks(text, wanted, [span for change in replacements if (span := change.treated(self._policy))])
         self._notes += 1
         self._kept += len(spans) - len(wanted)
-        self._spans.update(self._scheme.kind_of(span.label).value for span in wanted)
-        self._leaks.update(self._scheme.kind_of(span.label).value for span in found)
+        for counts, own in ((self._spans, wanted), (self._leaks, found)):
+            for span in own:
+                counts[self._scheme.kind_of(span.label).value][patient] += 1
         self._patients[patient] = self._patients.get(patient, False) or bool(found)
         return found
 
@@ -39,15 +44,29 @@ class LeakCount:
         return kept_on_purpose(text, self._scheme.kind_of(label), policy=self._policy, language=self._language)
 
     def figures(self) -> dict[str, Any]:
-        spans, leaked, exposed = self._spans.total(), self._leaks.total(), sum(self._patients.values())
+        spans, leaked = (sum(counts.values(), Counter[int]()) for counts in (self._spans, self._leaks))
+        exposed = sum(self._patients.values())
         return {
+            "version": COUNT_VERSION,
             "notes": self._notes,
-            "spans": spans,
+            "spans": spans.total(),
             "kept_on_purpose": self._kept,
-            "leaks": leaked,
-            "leak_rate": leaked / spans if spans else None,
+            "leaks": leaked.total(),
+            "leak_rate": leaked.total() / spans.total() if spans else None,
+            "leak_rate_upper_bound": _upper_bound(spans, leaked),
             "patients": len(self._patients),
             "patients_with_leak": exposed,
             "patients_upper_bound": clopper_pearson_upper(exposed, len(self._patients)),
-            "by_kind": {kind: {"spans": count, "leaks": self._leaks[kind]} for kind, count in self._spans.items()},
+            "by_kind": {
+                kind: {"spans": own.total(), "leaks": self._leaks[kind].total()} for kind, own in self._spans.items()
+            },
+            "upper_bounds_by_kind": {kind: _upper_bound(own, self._leaks[kind]) for kind, own in self._spans.items()},
         }
+
+
+def _upper_bound(spans: Counter[int], leaked: Counter[int]) -> float | None:
+    """Leaks cluster in patients, so the bound allows for one more patient, as bad as the worst or wholly missed."""
+    if not spans:
+        return None
+    added = max([spans.total() / len(spans), *leaked.values()])
+    return min(1.0, fay_feuer_upper(list(leaked.values()), added) / spans.total())

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from apps.base.core.errors import InputError
 from apps.base.core.progress import unwatched
+from apps.corpora.core.people import loosely
 from apps.formats.core.columns import NOTE_ROLES, first_named
 from apps.formats.core.context import Context
 from apps.formats.core.decoding import Decoded
@@ -80,11 +81,6 @@ def _ids(table: Sequence[Sequence[str]]) -> list[str]:
     if any(re.fullmatch(r"\d(\.\d+)?E\+\d+", cell) for cell in cells):
         raise InputError("A spreadsheet has rounded ids on the list, as in 1.2E+15. Save that column as text.")
     return list(dict.fromkeys(unguarded(cell) for cell in cells if cell))
-
-
-def loosely(identifier: str) -> str:
-    """Without what spreadsheets and typists change: case, and zeros in front."""
-    return identifier.strip().casefold().lstrip("0")
 
 
 @dataclass(frozen=True, slots=True)

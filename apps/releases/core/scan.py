@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from apps.corpora.core.kinds import NAME_KINDS, Kind
@@ -86,6 +87,7 @@ class Sought:
         return at < len(self._in_order) and self._in_order[at].startswith(opening)
 
 
+@lru_cache(maxsize=1024)
 def kind_of_column(column: str) -> Kind | None:
     """What a column of the patient table holds, by its heading."""
     return next((kind for kind, names in _COLUMNS.items() if re.search(names, plain(column))), None)
@@ -147,8 +149,7 @@ class Scan:
                     yield hit
 
     def _births(self, text: str) -> list[Span]:
-        # The pattern is slow to make, and every form of it has the year's last digits.
-        if not self._birth_date or f"{self._birth_date.year % 100:02}" not in text:
+        if not self._birth_date:
             return []
         return list(known_numbers(text, PatientRecord("", birth_date=self._birth_date), self._own.scheme))
 

@@ -10,6 +10,7 @@ from apps.corpora.core.kinds import NAME_KINDS, Kind
 from apps.surrogates.core.spelling import REMEMBERED
 from apps.taggers.core.tokens import fold, tokenize
 from apps.taggers.core.wordlists import own_list
+from apps.taggers.core.words import words_of
 
 # A form's first characters, which few other words share.
 STEM = 4
@@ -27,7 +28,7 @@ Token = tuple[int, int]
 @lru_cache(maxsize=REMEMBERED)
 def forms_of(text: str, kind: Kind) -> tuple[str, ...]:
     """Folded, with nothing between the words, and without the zeros in front."""
-    words = [fold(text[start:end]) for start, end in tokenize(text) if text[start].isalnum()]
+    words = words_of(text)
     forms = ["".join(words)]
     if kind in NAME_KINDS:
         parts = [word for word in words if len(word) > 1 and word.isalpha() and word not in own_list("name-affixes")]

@@ -1,10 +1,10 @@
 from django import forms
 
+from apps.accounts.forms import password_field
+
 
 class PasswordForm(forms.Form):
-    password = forms.CharField(
-        label="Your password", strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
-    )
+    password = password_field()
 
 
 class SupplyForm(PasswordForm):

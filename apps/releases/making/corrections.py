@@ -37,14 +37,14 @@ def fields_to_drop(release: Release) -> set[str]:
 class Corrections:
     def __init__(self, plan: Plan, scheme: Scheme) -> None:
         self._plan, self._scheme = plan, scheme
-        self._fixes = lasting_fixes(plan.follows) if plan.follows else []
+        self.fixes = lasting_fixes(plan.follows) if plan.follows else []
         if plan.corrects:
-            self._fixes = list(plan.corrects.fixes.select_related("note"))
+            self.fixes = list(plan.corrects.fixes.select_related("note"))
         self._scanned: defaultdict[int | None, list[core.Span]] = defaultdict(list)
 
     def prepare(self, rows: Sequence[Note]) -> None:
         self._scanned.clear()
-        if self._plan.corrects and any(fix.type == Fix.Type.SCAN for fix in self._fixes):
+        if self._plan.corrects and any(fix.type == Fix.Type.SCAN for fix in self.fixes):
             found = Finding.objects.filter(corpus=self._plan.corrects.corpus_id, group=Finding.Group.SCAN, field="")
             places = found.filter(note__source__in=rows).values_list("note__source", "start", "end", "label")
             for source, start, end, label in places:
@@ -54,7 +54,7 @@ class Corrections:
         if note.spans is None:
             return note
         spans = list(note.spans)
-        for fix in self._fixes:
+        for fix in self.fixes:
             if fix.type == Fix.Type.SCAN:
                 spans += self._scanned[row.id]
             elif fix.reaches(row) and fold(fix.text) in fold(note.text):

@@ -1,10 +1,9 @@
 """Who the patients of some notes are, and which of them have opted out."""
 
-from collections.abc import Iterable
-
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
+from apps.corpora.consent import withheld
 from apps.corpora.models import Note
 from apps.corpora.people import patient_records
 from apps.projects.models import Project
@@ -23,15 +22,10 @@ def directory_of(originals: QuerySet[Note]) -> Directory:
 
 
 def opted_out(project: Project, originals: QuerySet[Note]) -> frozenset[int]:
-    """The primary keys of those of these notes' patients who are on the project's list."""
-    return _among(project.opt_outs.values_list("patient", flat=True), originals)
+    """The primary keys of those of these notes' patients who have opted out."""
+    return frozenset(withheld(Note.with_drafts.filter(id__in=originals.values("id"))).values_list("patient", flat=True))
 
 
 def opted_out_since(release: Release) -> frozenset[int]:
-    later = release.project.opt_outs.filter(created_at__gte=release.created_at)
-    return _among(later.values_list("patient", flat=True), release.originals())
-
-
-def _among(ids: Iterable[str], originals: QuerySet[Note]) -> frozenset[int]:
-    listed = list(ids)
-    return directory_of(originals).possibly(listed).patients if listed else frozenset()
+    """Those who have been erased too. A release never takes anyone who had opted out before it."""
+    return frozenset(withheld(Note.with_drafts.filter(corpus=release.corpus_id)).values_list("patient", flat=True))

@@ -16,9 +16,10 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
 from apps.corpora.models import Note
+from apps.corpora.reading import patient_ranges
 from apps.projects.access import Access
 from apps.releases.making.replacing import Outcome, Replacing
-from apps.releases.making.selection import Member, Selection, select
+from apps.releases.making.selection import Census, Member, Selector
 from apps.releases.making.spans import Spans
 from apps.releases.models import Plan
 from apps.releases.services.keys import release_key
@@ -41,36 +42,43 @@ def quick_outlook(access: Access, plan: Plan) -> dict[str, Any] | None:
     """The outlook, unless it would keep the web process long or need torch."""
     if plan.source.note_count > QUICK_NOTES or (plan.tagger and plan.tagger.engine not in QUICK_ENGINES):
         return None
-    selection = select(plan, release_key(plan.project))
-    sample = _sample(access, selection)
+    tally, sample = _survey(access, plan, unwatched)
     notes = Note.objects.filter(id__in=[note for member in sample for note in member.notes])
     if (notes.aggregate(all=Sum(Length("text")))["all"] or 0) > QUICK_CHARACTERS:
         return None
-    return _outlook(plan, selection, sample, unwatched)
+    return _outlook(plan, tally, sample, unwatched)
 
 
 def outlook_of(access: Access, plan: Plan, progress: Progress) -> dict[str, Any]:
-    selection = select(plan, release_key(plan.project), progress)
-    return _outlook(plan, selection, _sample(access, selection), progress)
+    return _outlook(plan, *_survey(access, plan, progress), progress)
 
 
-def _sample(access: Access, selection: Selection) -> list[Member]:
+def _survey(access: Access, plan: Plan, progress: Progress) -> tuple[dict[str, Any], list[Member]]:
+    """The cohort's counts, and the first few of its patients who have few notes."""
     blind = set(Note.objects.filter(blind_to(access)).values_list("id", flat=True))
-    visible = [member for member in selection.members if blind.isdisjoint(member.notes)]
-    return sorted(visible, key=lambda member: max(len(member.notes), _FEW_NOTES))[:PATIENTS_SHOWN]
+    selector, census, done = Selector(plan, release_key(plan.project)), Census(), 0
+    sample: list[Member] = []
+    for first, last, size in patient_ranges(selector.originals):
+        progress("Selecting notes", done, plan.source.note_count)
+        members, own = selector.select((first, last))
+        census.add(own.as_dict())
+        sample += [member for member in members if blind.isdisjoint(member.notes)]
+        sample = sorted(sample, key=lambda member: max(len(member.notes), _FEW_NOTES))[:PATIENTS_SHOWN]
+        done += size
+    return selector.tally(census), sample
 
 
-def _outlook(plan: Plan, selection: Selection, sample: list[Member], progress: Progress) -> dict[str, Any]:
+def _outlook(plan: Plan, tally: dict[str, Any], sample: list[Member], progress: Progress) -> dict[str, Any]:
     """All that is slow to work out. It holds offsets, and no text."""
-    spans = Spans(plan, progress)
+    spans = Spans(plan)
     found = {
         str(row.id): [span.as_dict() for span in note.spans or ()]
-        for batch in spans.batches(sample)
+        for batch in spans.batches(sample, progress)
         for patient in batch
         for row, note in zip(patient.rows, patient.notes, strict=True)
     }
     return {
-        "tally": selection.tally,
+        "tally": tally,
         "members": [asdict(member) for member in sample if str(member.notes[0]) in found],
         "spans": found,
         "kinds": list(spans.scheme.kinds.items()),
@@ -82,13 +90,13 @@ def preview_of(access: Access, plan: Plan, outlook: dict[str, Any]) -> Preview:
     """The trail records this as reading the notes that it gives."""
     members = [Member(**fields) for fields in outlook["members"]]
     scheme = Scheme("project", {label: Kind(kind) for label, kind in outlook["kinds"]})
-    replacing = Replacing(plan, release_key(plan.project), scheme, members)
+    replacing = Replacing(plan, release_key(plan.project), scheme)
     shown = []
     for member in members:
         rows = list(Note.objects.filter(id__in=member.notes).exclude(blind_to(access)).order_by("id"))
         if len(rows) == len(member.notes):
             notes = [row.as_core(tuple(map(Span.from_dict, outlook["spans"][str(row.id)]))) for row in rows]
-            shown += replacing([TaggedPatient(rows, notes)])[:1]
+            shown += replacing([TaggedPatient(rows, notes)], members)[:1]
     for outcome in shown:
         record_reading(access, outcome.original)
     return Preview(outlook["tally"], shown, [*outlook["notices"], *(_failed(why) for _, why in replacing.failures)])

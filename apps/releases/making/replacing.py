@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from uuid import UUID
 
 from apps.corpora.core import notes as core
 from apps.corpora.core.people import PatientRecord
@@ -38,23 +39,26 @@ class Outcome:
 
 
 class Replacing:
-    def __init__(self, plan: Plan, key: Key, scheme: Scheme, members: Sequence[Member]) -> None:
+    def __init__(self, plan: Plan, key: Key, scheme: Scheme) -> None:
         self._plan, self._key, self._scheme = plan, key, scheme
-        self._members = {member.patient: member for member in members}
         self._corrections = Corrections(plan, scheme)
         self._staff = sought_staff(staff_records(plan.project), scheme, plan.rules)
         self._series = list(plan.earlier.in_series().values_list("corpus", flat=True)) if plan.earlier else []
         self.failures: list[Failure] = []
 
-    def __call__(self, batch: Sequence[TaggedPatient]) -> list[Outcome]:
+    @property
+    def basis(self) -> list[UUID]:
+        return [*self._series, *(fix.id for fix in self._corrections.fixes)]
+
+    def __call__(self, batch: Sequence[TaggedPatient], members: Sequence[Member]) -> list[Outcome]:
         """A patient with a note that fails gives no outcome at all."""
-        ids = [patient.rows[0].patient_id for patient in batch]
+        ids, member = [patient.rows[0].patient_id for patient in batch], {one.patient: one for one in members}
         records, history = patient_records(ids), self._history(ids)
         self._corrections.prepare([row for patient in batch for row in patient.rows])
         return [
             outcome
             for one, patient in zip(ids, batch, strict=True)
-            for outcome in self._patient(patient, self._members[one], records.get(one), history[one])
+            for outcome in self._patient(patient, member[one], records.get(one), history[one])
         ]
 
     def _history(self, patients: list[int]) -> Mapping[int, list[Delivered]]:

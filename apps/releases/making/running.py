@@ -1,25 +1,24 @@
 """Makes the release that a plan describes."""
 
-from collections import Counter
-from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import asdict
 from typing import Any
 
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
+from apps.base.models import refresh_statistics
 from apps.base.templatetags.figures import counted
-from apps.corpora.models import Corpus, Provenance
-from apps.corpora.storing import store_notes
+from apps.corpora import consent
+from apps.corpora.models import Corpus, Note, Provenance
+from apps.corpora.reading import patient_ranges
 from apps.corpora.summaries import summarise_corpus
+from apps.jobs.parts import share
 from apps.jobs.run import Run
 from apps.releases.core.cohort import Exclusion
 from apps.releases.making.measuring import gold_for, measure
-from apps.releases.making.replacing import Outcome, Replacing
-from apps.releases.making.selection import select
-from apps.releases.making.spans import Failure, Spans
+from apps.releases.making.parts import ReleaseParts, Totals
+from apps.releases.making.spans import Failure
 from apps.releases.models import RELEASE_VERSION, AnswerKey, Finding, Plan, Release
-from apps.releases.models.review import doubt_of
-from apps.releases.services.keys import describe, release_key
 from apps.taggers.budgets import curve_of
 from apps.taggers.known import known_people
 from apps.taggers.tagging import inputs_of
@@ -29,36 +28,43 @@ STOPPED = Action("release.stop", "A release stopped on notes that failed")
 
 
 def make_release(run: Run, plan: Plan) -> None:
-    key = release_key(run.project)
     inputs = [plan.source, *([plan.layer] if plan.layer else inputs_of(run.project, plan.tagger))]
     made = {"policy": plan.policy, "max_leak_rate": plan.max_leak_rate, "keep_meta": plan.keep_meta}
     made |= known_people(run.project)
     release = _unsaved(run, plan)
-    selection = select(plan, key, run.progress)
-    if not selection.members:
-        raise ClinSynthError(f"No note is left to release. {_exclusions(selection.tally)}".strip())
     with run.write():
         corpus = release.corpus = run.project.corpora.create(
             job=run.job, name=plan.name, origin=Corpus.Origin.RELEASED, created_by=run.actor
         )
     run.progress("Preparing")
-    spans, store = Spans(plan, run.progress), _Store(run, corpus)
-    replacing = Replacing(plan, key, spans.scheme, selection.members)
-    for batch in spans.batches(selection.members):
-        outcomes = replacing(batch)
-        # After a failure the rest is still tried, so that every note that fails is listed at once.
-        if not (spans.failures or replacing.failures):
-            store(outcomes)
-    if failures := spans.failures + replacing.failures:
-        _stop(run, plan, failures)
+    with closing(ReleaseParts(run, plan, corpus)) as work:
+        originals = work.selector.originals
+        totals = Totals.of(share(run, work, patient_ranges(originals), originals.count()))
+    spans, tally = work.spans, work.selector.tally(totals.census)
+    if totals.failures:
+        _stop(run, plan, totals.failures)
+    if not tally["notes"]:
+        raise ClinSynthError(f"No note is left to release. {_exclusions(tally)}".strip())
 
+    is_same_table = known_people(run.project)["known"]["patients"] == made["known"]["patients"]
+    if plan.use_table and not is_same_table and (tally["study_ids"] or tally["given_shifts"]):
+        raise ClinSynthError(
+            "The patient table changed while the release was being made, so its study ids and shifts may be a mix of "
+            "old and new. Make it again."
+        )
+
+    run.progress("Counting")
+    refresh_statistics(Note, AnswerKey, Finding)
+    # An opt-out that came meanwhile cannot have seen a part that was being stored. Wait for any that is being added.
+    consent.moment(run.project)
+    consent.apply(run.project)
     summarise_corpus(corpus, run.job)
-    if corpus.note_count != selection.tally["notes"]:
+    if corpus.note_count != tally["notes"]:
         raise ClinSynthError("The notes changed while the release was being made. Make it again.")
-    facts = describe(key)
+    facts = work.key
     release.key_fingerprint, release.key_scheme, release.key_lists = facts.fingerprint, facts.scheme, facts.lists
-    release.kinds, release.selection = list(spans.scheme.kinds.items()), selection.tally
-    release.counts, release.finding_counts = store.counts(), dict(store.findings)
+    release.kinds, release.selection = list(spans.scheme.kinds.items()), tally
+    release.counts, release.finding_counts = totals.counts, dict(totals.findings)
     if gold := gold_for(release):
         measure(run, release, gold)
     summary = f"Replaced {counted(release.replaced, 'identifier')} in {counted(corpus.note_count, 'note')}."
@@ -89,39 +95,6 @@ def _unsaved(run: Run, plan: Plan) -> Release:
         exposed = {"patients": curve.patients, "patients_with_leak_share": point.patients_with_leak / curve.patients}
         release.budget = {**asdict(point), **exposed}
     return release
-
-
-class _Store:
-    def __init__(self, run: Run, corpus: Corpus) -> None:
-        self._run, self._corpus = run, corpus
-        self._spans: Counter[tuple[str, bool]] = Counter()
-        self.findings: Counter[str] = Counter()
-
-    def __call__(self, outcomes: Sequence[Outcome]) -> None:
-        self._spans.update((change.kind.value, change.kept) for one in outcomes for change in one.released.replacements)
-        self.findings.update(finding.reason for one in outcomes for finding in one.findings)
-        notes, sources = [one.released.note for one in outcomes], [one.original for one in outcomes]
-        with self._run.write():
-            stored = list(zip(store_notes(self._run.job, self._corpus, notes, sources=sources), outcomes, strict=True))
-            AnswerKey.objects.bulk_create(
-                AnswerKey(
-                    note=row,
-                    data=[change.as_dict() for change in one.released.replacements],
-                    scores=one.scores,
-                    shift_days=one.shift_days,
-                    doubt=doubt_of(one.findings),
-                )
-                for row, one in stored
-            )
-            for row, one in stored:
-                for finding in one.findings:
-                    finding.corpus, finding.note = self._corpus, row
-            Finding.objects.bulk_create(finding for one in outcomes for finding in one.findings)
-
-    def counts(self) -> dict[str, dict[str, int]]:
-        return {
-            kind: {"replaced": self._spans[kind, False], "kept": self._spans[kind, True]} for kind, _ in self._spans
-        }
 
 
 def _stop(run: Run, plan: Plan, failures: list[Failure]) -> None:

@@ -3,29 +3,31 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import groupby
 from typing import Any
 
+from django.db.models import Q
+
 from apps.base.core.errors import InputError
-from apps.base.core.progress import Progress, unwatched
 from apps.base.templatetags.figures import counted
 from apps.corpora.core import notes as core
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.people import PatientRecord
 from apps.corpora.models import Note
 from apps.corpora.people import patient_records
-from apps.corpora.reading import by_patient
+from apps.corpora.reading import between
 from apps.releases.core.cohort import Exclusion, day_of
 from apps.releases.core.metadata import given_shift
-from apps.releases.making.patients import directory_of, opted_out
+from apps.releases.making.patients import directory_of
 from apps.releases.models import AnswerKey, Plan
 from apps.surrogates.core import language, rewriting
 from apps.surrogates.core.keys import Key
 from apps.surrogates.core.patient import Patient
 from apps.surrogates.core.policies import Action
 
-_LONGEST_SHIFT = timedelta(weeks=52)
+_LONGEST_SHIFT = 52 * 7  # Days.
 _UNKNOWN_IDS_KEPT = 1000
 _BLANK = core.Note("", "")
 
@@ -40,57 +42,67 @@ class Member:
     shift_days: int | None
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
-    members: list[Member]
-    tally: dict[str, Any]
+@dataclass(slots=True)
+class Census:
+    """Counts of some patients and their notes, which add up over a corpus."""
+
+    facts: Counter[str] = field(default_factory=Counter)
+    excluded: Counter[str] = field(default_factory=Counter)
+    newest: int = 0  # The latest note's day, as an ordinal.
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"facts": self.facts, "excluded": self.excluded, "newest": self.newest}
+
+    def add(self, other: dict[str, Any]) -> None:
+        self.facts.update(other["facts"])
+        self.excluded.update(other["excluded"])
+        self.newest = max(self.newest, other["newest"])
 
 
-def select(plan: Plan, key: Key, progress: Progress = unwatched) -> Selection:
-    originals = plan.corrects.originals() if plan.corrects else plan.source.notes.all()
-    selector, done = _Selector(plan, key), 0
-    for patients in by_patient(originals.defer("text")):
-        progress("Selecting notes", done, plan.source.note_count)
-        selector.consider(patients)
-        done += sum(map(len, patients))
-    return Selection(selector.members, selector.tally())
-
-
-class _Selector:
-    def __init__(self, plan: Plan, key: Key) -> None:
+class Selector:
+    def __init__(self, plan: Plan, key: Key, as_of: datetime | None = None) -> None:
+        """Notes that are imported after `as_of` are left out, so that every part sees the same corpus."""
         self._plan, self._key, self._cohort, self._language = plan, key, plan.criteria, plan.project.language
         self._shifts = plan.rules.actions[Kind.DATE] == Action.SURROGATE
         order = plan.rules.date_order
         self._day_first = order == "day-first" or (
             order == "auto" and language.value(self._language, "dates.day_first")
         )
-        notes = plan.source.notes.all()
+        notes = plan.source.notes.filter(Q(job=None) | Q(job__finished_at__lte=as_of) if as_of else Q())
         listed = None if plan.corrects else self._cohort.patients
         self._listed = None if listed is None else directory_of(notes).surely(listed)
-        self._opted_out, self._failed = opted_out(plan.project, notes), set(plan.left_out)
+        self._failed = set(plan.left_out)
         self._series = list(plan.earlier.in_series().values_list("corpus", flat=True)) if plan.earlier else []
-        self._excluded: Counter[str] = Counter()
-        self._facts: Counter[str] = Counter()
-        self._newest: date | None = None
-        self.members: list[Member] = []
+        self.originals = plan.corrects.originals() if plan.corrects else notes
 
-    def consider(self, patients: Sequence[Sequence[Note]]) -> None:
-        ids, rows = [own[0].patient_id for own in patients], [row for own in patients for row in own]
-        records, crosswalk = patient_records(ids) if self._plan.use_table else {}, self._crosswalk(ids)
-        settled = self._settled(rows)
-        for own in patients:
-            patient = own[0].patient_id
+    @property
+    def basis(self) -> list[int] | None:
+        return sorted(self._listed.patients) if self._listed else None
+
+    def select(self, patients: tuple[int, int]) -> tuple[list[Member], Census]:
+        """The cohort's members in a range of patients."""
+        notes = self.originals.filter(between(*patients))
+        if corrects := self._plan.corrects:  # Or SQLite would list the whole release for each range.
+            copies = Note.with_drafts.filter(between(*patients), corpus=corrects.corpus_id)
+            notes = Note.objects.filter(id__in=copies.values("source"))
+        rows = list(notes.defer("text", "folded").order_by("patient", "id"))
+        grouped = {patient: list(own) for patient, own in groupby(rows, key=lambda row: row.patient_id)}
+        records, crosswalk = patient_records(grouped) if self._plan.use_table else {}, self._crosswalk(list(grouped))
+        settled, members, census = self._settled(rows), [], Census()
+        for patient, own in grouped.items():
             record = records.get(patient) or PatientRecord("")
             given = record.study_id if own[0].patient_ref is not None else None, self._given_shift(own, record)
             released_id, shift = crosswalk.get(patient) or (given[0], self._shift(own[0], given[1]))
-            reasons = [(row, self._exclusion(row, shift, settled.get(row.id))) for row in own]
-            self._excluded.update(reason.value for _, reason in reasons if reason)
+            reasons = [(row, self._exclusion(row, shift, settled.get(row.id), census)) for row in own]
+            census.excluded.update(reason.value for _, reason in reasons if reason)
             if kept := [row.id for row, reason in reasons if not reason]:
-                self.members.append(Member(patient, kept, released_id, shift))
-                self._facts["returning"] += patient in crosswalk
-                self._facts["study_ids"] += bool(given[0]) and given[0] == released_id
-                self._facts["given_shifts"] += given[1] is not None and given[1] == shift
-                self._facts["overruled"] += given[0] not in (None, released_id) or given[1] not in (None, shift)
+                members.append(Member(patient, kept, released_id, shift))
+                census.facts.update(notes=len(kept), patients=1)
+                census.facts["returning"] += patient in crosswalk
+                census.facts["study_ids"] += bool(given[0]) and given[0] == released_id
+                census.facts["given_shifts"] += given[1] is not None and given[1] == shift
+                census.facts["overruled"] += given[0] not in (None, released_id) or given[1] not in (None, shift)
+        return members, census
 
     def _crosswalk(self, patients: list[int]) -> dict[int, tuple[str | None, int | None]]:
         keys = AnswerKey.objects.filter(note__corpus__in=self._series, note__patient__in=patients)
@@ -126,51 +138,47 @@ class _Selector:
         policy, rewrite = self._plan.rules, rewriting.rewrite
         return Patient([], key=self._key, name=name, language=self._language, policy=policy, rewrite=rewrite).shift_days
 
-    def _exclusion(self, row: Note, shift: int | None, settled: Exclusion | None) -> Exclusion | None:
+    def _exclusion(self, row: Note, shift: int | None, settled: Exclusion | None, census: Census) -> Exclusion | None:
         is_new = not self._plan.corrects
         reasons = {
             settled,
             Exclusion.NOT_LISTED if self._listed and row.patient_id not in self._listed.patients else None,
             Exclusion.OTHER_METADATA if is_new and not self._cohort.selects(row.meta) else None,
-            self._by_date(row, shift) if is_new and self._cohort.has_window else None,
-            Exclusion.OPTED_OUT if row.patient_id in self._opted_out else None,
+            self._by_date(row, shift, census) if is_new and self._cohort.has_window else None,
+            Exclusion.OPTED_OUT if row.withheld_at else None,
             Exclusion.EXCLUDED_TYPE if is_new and self._cohort.excludes(row.meta) else None,
             Exclusion.FAILED if row.id in self._failed else None,
         }
         return next((reason for reason in Exclusion if reason in reasons), None)
 
-    def _by_date(self, row: Note, shift: int | None) -> Exclusion | None:
+    def _by_date(self, row: Note, shift: int | None, census: Census) -> Exclusion | None:
         day = day_of(row.meta.get(self._cohort.date_field), day_first=bool(self._day_first))
         if day is None:
             return Exclusion.UNDATED
-        self._newest = max(day, self._newest or day)
+        census.newest = max(day.toordinal(), census.newest)
         return None if self._cohort.covers(day, shift or 0) else Exclusion.OUTSIDE_WINDOW
 
-    def tally(self) -> dict[str, Any]:
-        notes, unknown = sum(len(member.notes) for member in self.members), self._listed.unknown if self._listed else []
-        own = {
-            "notes": notes,
-            "patients": len(self.members),
-            **{n: self._facts[n] for n in ("study_ids", "given_shifts")},
-        }
+    def tally(self, census: Census) -> dict[str, Any]:
+        own = {name: census.facts[name] for name in ("notes", "patients", "study_ids", "given_shifts")}
+        unknown = self._listed.unknown if self._listed else []
         if self._plan.corrects:
             before = self._plan.corrects.selection
-            return {**before, **own, "excluded": dict(Counter(before["excluded"]) + self._excluded)}
+            return {**before, **own, "excluded": dict(Counter(before["excluded"]) + census.excluded)}
         return {
             **own,
-            "total": notes + self._excluded.total(),
-            "returning": self._facts["returning"],
-            "excluded": dict(self._excluded),
+            "total": own["notes"] + census.excluded.total(),
+            "returning": census.facts["returning"],
+            "excluded": dict(census.excluded),
             "unknown_count": len(unknown),
             "unknown_ids": unknown[:_UNKNOWN_IDS_KEPT],
-            "cautions": list(filter(None, self._cautions())),
+            "cautions": list(filter(None, self._cautions(census))),
         }
 
-    def _cautions(self) -> list[str | None]:
-        cohort, overruled = self._cohort, self._facts["overruled"]
+    def _cautions(self, census: Census) -> list[str | None]:
+        cohort, overruled = self._cohort, census.facts["overruled"]
         hides_dates = not self._plan.rules.keeps(Kind.DATE)
         by_real_date = cohort.has_window and (cohort.by_real_date or not self._shifts)
-        is_recent = bool(cohort.last_day and self._newest and self._newest - cohort.last_day < _LONGEST_SHIFT)
+        is_recent = bool(cohort.last_day and 0 < census.newest < cohort.last_day.toordinal() + _LONGEST_SHIFT)
         return [
             f"The patient table or the notes now give {counted(overruled, 'returning patient')} another study id or "
             "shift. They keep those of the earlier deliveries."

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from apps.base.core.progress import Progress, unwatched
+from apps.base.core.progress import Progress
 from apps.corpora.core.schemes import Scheme
 from apps.corpora.models import Note
 from apps.corpora.reading import by_patient, spans_in
@@ -13,17 +13,14 @@ from apps.releases.core.failures import sifted
 from apps.releases.making.selection import Member
 from apps.releases.models import Plan
 from apps.taggers.core.engines import Tagger
-from apps.taggers.tagging import TaggedPatient, load_tagger, tag_notes
+from apps.taggers.tagging import NoteTagger, TaggedPatient, load_tagger
 
 Failure = tuple[int, str]  # A note's primary key, and the cause.
 
-_NOTES_A_QUERY = 10_000
-
 
 class Spans:
-    def __init__(self, plan: Plan, progress: Progress = unwatched) -> None:
-        self._plan, self._progress = plan, progress
-        self._done = self._total = 0
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
         self.failures: list[Failure] = []
 
     @cached_property
@@ -44,20 +41,29 @@ class Spans:
     def described(self) -> dict[str, Any]:
         return {"engine": self.engine.engine, "engine_version": self.engine.version} if self.engine else {}
 
-    def batches(self, members: Sequence[Member]) -> Iterator[list[TaggedPatient]]:
-        """Whole patients with their spans. Those with a note that cannot be tagged are in `failures` instead."""
-        ids: list[int] = []
-        self._total = sum(len(member.notes) for member in members)
-        for number, member in enumerate(members, 1):
-            ids += member.notes
-            if len(ids) >= _NOTES_A_QUERY or number == len(members):
-                yield from self._tagged(ids) if self.engine else self._stored(ids)
-                self._done, ids = self._done + len(ids), []
+    @cached_property
+    def _tagger(self) -> NoteTagger | None:
+        plan, engine = self._plan, self.engine
+        return NoteTagger(plan.project, engine, plan.max_leak_rate, plan.rules.replaced_kinds) if engine else None
 
-    def _stored(self, ids: list[int]) -> Iterator[list[TaggedPatient]]:
+    def spread(self, sample: Sequence[Member], count: int, crew: int) -> None:
+        """As `NoteTagger.spread`."""
+        if self._tagger:
+            self._tagger.spread(Note.objects.filter(id__in=_ids(sample)), count, crew)
+
+    def close(self) -> None:
+        if self._tagger:
+            self._tagger.close()
+
+    def batches(self, members: Sequence[Member], progress: Progress) -> Iterator[list[TaggedPatient]]:
+        """Whole patients with their spans. Those with a note that cannot be tagged are in `failures` instead."""
+        ids = _ids(members)
+        return self._tagged(self._tagger, ids, progress) if self._tagger else self._stored(ids, progress)
+
+    def _stored(self, ids: list[int], progress: Progress) -> Iterator[list[TaggedPatient]]:
         done = 0
         for patients in by_patient(Note.objects.filter(id__in=ids)):
-            self._report("Replacing identifiers", done)
+            progress("Replacing identifiers", done, len(ids))
             rows = [row for own in patients for row in own]
             done += len(rows)
             if self._plan.corrects:
@@ -67,30 +73,25 @@ class Spans:
                 spans = spans_in(self._plan.layer, rows)
             yield [TaggedPatient(own, [row.as_core(spans.get(row.id)) for row in own]) for own in patients]
 
-    def _tagged(self, ids: list[int]) -> Iterator[list[TaggedPatient]]:
-        waiting, batches = set(ids), self._tag(ids)
+    def _tagged(self, tagger: NoteTagger, ids: list[int], progress: Progress) -> Iterator[list[TaggedPatient]]:
+        def tag(some: Sequence[int]) -> Iterator[list[TaggedPatient]]:
+            return tagger(Note.objects.filter(id__in=some), progress)
+
+        waiting, batches = set(ids), tag(ids)
         while waiting:
             try:
                 batch = next(batches)
             except Exception:
+                tagger.close()
                 break  # Patient by patient, the error comes again and shows which notes are to blame.
             waiting -= {row.id for patient in batch for row in patient.rows}
             yield batch
         for patients in by_patient(Note.objects.filter(id__in=waiting)):
             for rows in patients:
-                tagged, failed = sifted([row.id for row in rows], lambda some: next(self._tag(some)), "tagging it")
+                tagged, failed = sifted([row.id for row in rows], lambda some: next(tag(some), []), "tagging it")
                 self.failures += failed
                 yield tagged or []
 
-    def _tag(self, ids: Sequence[int]) -> Iterator[list[TaggedPatient]]:
-        assert self.engine is not None
-        return tag_notes(
-            self.engine,
-            Note.objects.filter(id__in=ids),
-            progress=self._report,
-            max_leak_rate=self._plan.max_leak_rate,
-            budget_kinds=self._plan.rules.replaced_kinds,
-        )
 
-    def _report(self, step: str, done: int = 0, total: int | None = None) -> None:
-        self._progress(step, self._done + done, self._total)
+def _ids(members: Sequence[Member]) -> list[int]:
+    return [note for member in members for note in member.notes]

@@ -129,6 +129,9 @@ class AnswerKey(models.Model):
     shift_days = models.IntegerField(null=True, help_text="Null where the policy shifts no dates.")
     doubt = models.PositiveIntegerField(help_text="Notes are reviewed from the highest down.")
 
+    class Meta:
+        indexes = [models.Index(fields=["-doubt", "note"], name="most_doubtful_first")]
+
     def __str__(self) -> str:
         return f"answer key {self.pk}"
 

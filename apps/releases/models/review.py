@@ -75,7 +75,7 @@ class Finding(models.Model):
 
     class Meta:
         ordering = ["group", "score", "id"]
-        indexes = [models.Index(fields=["corpus", "group", "score"])]
+        indexes = [models.Index(fields=["corpus", "group", "score", "id"], name="findings_in_order")]
 
     def __str__(self) -> str:
         return f"finding {self.pk}"

@@ -32,7 +32,7 @@ class OwnPolicy(Record):
 
 
 class OptOut(Record):
-    """A patient who is left out of every later release: an id and no link, since their notes may be yet to come."""
+    """A patient who is left out of all later work: an id and no link, since their notes may be yet to come."""
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="opt_outs")
     patient = models.CharField(max_length=200, help_text="Confidential: the patient's id or record number.")

@@ -7,12 +7,14 @@ from django.db import transaction
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.base.models import in_batches
+from apps.base.queries import among
 from apps.corpora.access import is_blind
 from apps.corpora.core.folding import fold
 from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
 from apps.corpora.models import Note
 from apps.corpora.schemes import scheme_of
+from apps.corpora.search import MOST_LISTED, may_hold
 from apps.projects.access import Access
 from apps.releases.models import AnswerKey, Fix, Release
 from apps.releases.services.starting import check_open
@@ -84,6 +86,8 @@ def reach_of(fix: Fix) -> Reach:
     keys, scheme = release.answer_keys().filter(note__source__folded__contains=fold(fix.text)), _scheme(release)
     if fix.note and fix.scope != Fix.Scope.EVERYWHERE:
         keys = keys.filter(note__patient=fix.note.patient_id)
+    elif len(possible := may_hold(release.source, fix.text)) <= MOST_LISTED:
+        keys = keys.filter(note__source__in=among(possible.tolist()))
     seen = 0
     for batch in in_batches(keys):
         if seen >= MOST_NOTES_COUNTED:

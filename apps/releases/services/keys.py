@@ -1,18 +1,15 @@
 """One key for all of a project's releases: a note released under two keys shows which of its words are real."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from axes.utils import reset
 from django.conf import settings
-from django.contrib.auth import authenticate
 from django.db import transaction
-from django.http import HttpRequest
 
 from apps.accounts.models import User
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError, InputError
+from apps.base.vault import site_vault
 from apps.jobs.models import UNFINISHED
 from apps.projects.models import Project
 from apps.surrogates.core import keys
@@ -50,8 +47,10 @@ def facts_of(project: Project) -> KeyFacts | None:
 def release_key(project: Project) -> Key:
     """Made on first use. Once it has made a release, no other takes its place."""
     used = project.releases.values_list("key_fingerprint", flat=True).first()
+    vault, path = site_vault(), _path(project)
     try:
-        key = keys.load_key(_path(project)) if used else keys.load_or_create(_path(project))
+        content = vault.read(path) if used else vault.read_or_create(path, keys.key_file(Key.generate()))
+        key = keys.read_key(content, path)
     except InputError as error:
         raise ClinSynthError(
             f"The project's key file is missing or cannot be used: {error.cause}. Supply it again under Releases, Key."
@@ -61,36 +60,27 @@ def release_key(project: Project) -> Key:
     return key
 
 
+def encrypt_stored_keys() -> None:
+    """For the key files of releases that did not encrypt them."""
+    for path in sorted((Path(settings.HOME) / "keys" / "releases").glob("*.key")):
+        site_vault().encrypt_in_place(path)
+
+
 def supply_key(*, actor: User, project: Project, content: bytes) -> KeyFacts:
     """Take a key file of `deidentify`'s. After the first release, only to restore the key that made it."""
-    path = _path(project)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        given, staged = Path(folder) / "given", Path(folder) / "staged"
-        given.write_bytes(content)
-        try:
-            key = keys.load_key(given)
-        except InputError as error:
+    try:
+        key = keys.read_key(content, _path(project))
+    except InputError as error:
+        raise ClinSynthError(f"That file cannot be the key: {error.cause.partition('; name a file')[0]}.") from error
+    with transaction.atomic():
+        if project.release_plans.filter(job__state__in=UNFINISHED).exists():
+            raise ClinSynthError("Wait until the release or preview that is being made has ended.")
+        if other := project.releases.exclude(key_fingerprint=key.fingerprint).first():
             raise ClinSynthError(
-                f"That file cannot be the key: {error.cause.partition('; name a file')[0]}."
-            ) from error
-        keys.save_key(key, staged)
-        with transaction.atomic():
-            if project.release_plans.filter(job__state__in=UNFINISHED).exists():
-                raise ClinSynthError("Wait until the release or preview that is being made has ended.")
-            if other := project.releases.exclude(key_fingerprint=key.fingerprint).first():
-                raise ClinSynthError(
-                    f"This project's releases were made with the key {other.key_fingerprint}, and this one is "
-                    f"{key.fingerprint}. A note released under two keys shows which of its words are real, so a "
-                    "project keeps one."
-                )
-            SUPPLIED.record(actor=actor, project=project, fingerprint=key.fingerprint)
-            staged.replace(path)
+                f"This project's releases were made with the key {other.key_fingerprint}, and this one is "
+                f"{key.fingerprint}. A note released under two keys shows which of its words are real, so a "
+                "project keeps one."
+            )
+        SUPPLIED.record(actor=actor, project=project, fingerprint=key.fingerprint)
+        site_vault().write(_path(project), keys.key_file(key))
     return describe(key)
-
-
-def confirm_password(request: HttpRequest, user: User, password: str) -> None:
-    """A wrong one counts as a failed sign-in, so this is no way round the lock-out."""
-    if authenticate(request, username=user.username, password=password) != user:
-        raise ClinSynthError("That is not your password.")
-    reset(username=user.username)

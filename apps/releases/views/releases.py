@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.base.core.errors import ClinSynthError
+from apps.base.paging import Counted
 from apps.corpora.core.kinds import Kind
 from apps.projects.access import MANAGERS, OVERSEERS, Access, project_view
 from apps.releases import downloads
-from apps.releases.access import answer_keys_for, releases_for, stopped_for
+from apps.releases.access import answer_keys_for, count_answer_keys, releases_for, stopped_for
 from apps.releases.describing import id_sentences, policy_facts
 from apps.releases.forms.releases import CrosswalkForm, DownloadForm
 from apps.releases.making import measuring
@@ -39,7 +40,7 @@ def release_page(request: HttpRequest, access: Access, release_id: UUID) -> Http
     context = {
         "release": release,
         "first": notes.first(),
-        "page": Paginator(notes, 15).get_page(request.GET.get("page")),
+        "page": Paginator(Counted(notes, count_answer_keys(access, release)), 15).get_page(request.GET.get("page")),
         "evaluation": None if release.layer else evidence.filter(seen_patients=0).first(),
         "others": others.count(),
         "opted_out": 0 if release.corrected_by else len(opted_out_since(release)),
@@ -56,9 +57,7 @@ def release_page(request: HttpRequest, access: Access, release_id: UUID) -> Http
 def _against_gold(release: Release) -> dict[str, Any]:
     measurement, gold = measuring.measurement_of(release), measuring.gold_for(release)
     by_kind = measurement.figures["by_kind"] if measurement else {}
-    is_current = (
-        measurement and gold and (measurement.gold_id, measurement.gold_fingerprint) == (gold.id, gold.fingerprint)
-    )
+    is_current = measurement and measurement.gold == gold and not measuring.staleness(measurement)
     return {
         "measurement": measurement,
         "gold_cautions": measuring.cautions(release, measurement) if measurement else [],

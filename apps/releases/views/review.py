@@ -5,21 +5,21 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.base.forms import posted, refusals_on
+from apps.base.paging import Counted
 from apps.base.templatetags.figures import counted
 from apps.corpora.access import is_blind, record_listing
 from apps.corpora.schemes import labels_of
 from apps.projects.access import MANAGERS, OVERSEERS, Access, project_view
 from apps.releases import comparison
-from apps.releases.access import answer_key_for, answer_keys_for, findings_for, fixes_for, releases_for
+from apps.releases.access import answer_key_for, count_findings, findings_for, fixes_for, neighbours_of, releases_for
 from apps.releases.forms.fixes import FixForm
 from apps.releases.making.corrections import fields_to_drop
 from apps.releases.making.patients import opted_out_since
-from apps.releases.models import AnswerKey, Finding, Fix, Release
+from apps.releases.models import Finding, Fix, Release
 from apps.releases.services import fixing, starting
 
 
@@ -31,16 +31,17 @@ def _may_fix(access: Access, release: Release) -> bool:
 def review(request: HttpRequest, access: Access, release_id: UUID) -> HttpResponse:
     release = get_object_or_404(releases_for(access), id=release_id)
     findings = findings_for(access, release)
-    counts = dict(findings.order_by().values_list("group").annotate(Count("id")))
+    counts = count_findings(access, release)
     shown = next((group for group in Finding.Group if group.name.lower() == request.GET.get("show")), None)
-    page = Paginator(findings.filter(group=shown) if shown else findings, 25).get_page(request.GET.get("page"))
+    listed, count = (findings.filter(group=shown), counts[shown]) if shown else (findings, counts.total())
+    page = Paginator(Counted(listed, count), 25).get_page(request.GET.get("page"))
     record_listing(access, release.source, {finding.original.id: finding.original for finding in page}.values())
     context = {
         "release": release,
         "page": page,
         "shown": shown,
         "groups": [(group, counts[group]) for group in Finding.Group if group in counts],
-        "total": sum(counts.values()),
+        "total": counts.total(),
         "labels": labels_of(access.project),
         "may_fix": _may_fix(access, release),
         "scan_is_fixed": release.fixes.filter(type=Fix.Type.SCAN).exists(),
@@ -65,7 +66,7 @@ def compare(request: HttpRequest, access: Access, release_id: UUID, note_id: UUI
         "findings": findings,
         "form": FixForm(access, release, initial=initial) if _may_fix(access, release) else None,
         "waiting": release.fixes.count(),
-        **_neighbours(access, release, key),
+        **neighbours_of(access, release, key),
     }
     return render(request, "releases/compare.html", context)
 
@@ -73,14 +74,6 @@ def compare(request: HttpRequest, access: Access, release_id: UUID, note_id: UUI
 def _fix_for(finding: Finding) -> dict[str, Any]:
     kind = Fix.Type.MISS if finding.is_miss else Fix.Type.FALSE_TAG
     return {"type": kind, "text": " ".join(finding.text.split()), "label": finding.label}
-
-
-def _neighbours(access: Access, release: Release, key: AnswerKey) -> dict[str, UUID | None]:
-    ids = answer_keys_for(access, release).values_list("note__uid", flat=True)
-    return {
-        "previous": ids.filter(Q(doubt__gt=key.doubt) | Q(doubt=key.doubt, pk__lt=key.pk)).last(),
-        "next": ids.filter(Q(doubt__lt=key.doubt) | Q(doubt=key.doubt, pk__gt=key.pk)).first(),
-    }
 
 
 @project_view(get=OVERSEERS, post=MANAGERS)

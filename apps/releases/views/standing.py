@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
+from apps.accounts.confirming import confirm_password
 from apps.base.core.errors import ClinSynthError
 from apps.base.forms import posted, refusals_on
 from apps.corpora.core.kinds import Kind
@@ -62,7 +63,14 @@ def opt_out_list(request: HttpRequest, access: Access) -> HttpResponse:
 
 @project_view(post=OVERSEERS)
 def remove_opt_out(request: HttpRequest, access: Access, opt_out_id: UUID) -> HttpResponse:
-    opt_outs.remove_opt_out(actor=access.user, opt_out=get_object_or_404(access.project.opt_outs, id=opt_out_id))
+    opt_out = get_object_or_404(access.project.opt_outs, id=opt_out_id)
+    opt_outs.remove_opt_out(actor=access.user, opt_out=opt_out)
+    if opt_outs.imports_skipped_since(opt_out):
+        messages.warning(
+            request,
+            "While this patient was on the list, imports left out notes that may be theirs. Import those files again "
+            "to add them.",
+        )
     return redirect("releases:opt-outs", access.project.id)
 
 
@@ -73,7 +81,7 @@ def key_page(request: HttpRequest, access: Access) -> HttpResponseBase:
     supply = SupplyForm(request.POST, request.FILES) if supplying else SupplyForm()
     if (form := supply if supplying else export).is_valid():
         with refusals_on(form):
-            keys.confirm_password(request, access.user, form.cleaned_data["password"])
+            confirm_password(request, access.user, form.cleaned_data["password"])
             if not supplying:
                 return downloads.send_key(access)
             content = form.cleaned_data["file"].read(keys.LARGEST_UPLOAD)

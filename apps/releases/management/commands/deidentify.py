@@ -72,6 +72,7 @@ class Command(command.Command):
             progress=self.progress,
             step="De-identifying",
             sort_key=in_release_order,
+            lists=work.lists(),
         )
         with ExitStack() as undo, ExitStack() as stack:
             released = _recorded(self._unless_stopped(filter(None, outcomes), summary), options, stack)
