@@ -12,9 +12,11 @@ import math
 import multiprocessing
 import resource
 import signal
+import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from apps.formats.core.reading import ReadOptions, ReadReport, read_notes
@@ -23,6 +25,7 @@ from apps.ml.classifiers.protocol import predict
 from apps.ml.classifiers.quick import QuickLearner
 from apps.synthesis.core import store
 from apps.synthesis.core.engine_settings import TUNED_MODEL
+from apps.synthesis.core.engines import ENGINES
 from apps.synthesis.core.generator import perplexity_of
 from apps.synthesis.core.plans import Plan
 from apps.synthesis.core.training import train
@@ -40,13 +43,18 @@ VALUES = (
 )
 EPSILONS = ("8", "inf", "1", "16")
 # How many notes each engine writes, and the settings that differ from its defaults. Both are sized for two cores.
-COUNTS = {"terms": 1000, "steered": 280, "finetune": 256}
+COUNTS = {"terms": 1000, "steered": 280, "finetune": 256, "seqgan": 640}
 COUNTS_OF_RUNS = {"finetune-inf": 640}
-PIECES = {"terms": 1000, "steered": 70, "finetune": 128}
-SETTINGS = {"terms": {}, "steered": {"note_tokens": 96}, "finetune": {"epochs": 1, "note_tokens": 80}}
-TERMS_REPEATS = 5
-SCORED_NOTES, SCORED_CHARACTERS = 40, 600
-RUNS = [f"{engine}-{epsilon}" for engine in COUNTS for epsilon in EPSILONS]
+PIECES = {"terms": 1000, "steered": 70, "finetune": 128, "seqgan": 640}
+SETTINGS = {
+    "terms": {},
+    "steered": {"note_tokens": 96},
+    "finetune": {"epochs": 1, "note_tokens": 80},
+    "seqgan": {"note_tokens": 80},
+}
+TERMS_REPEATS, SEQGAN_REPEATS = 5, 3
+SCORED_NOTES, SCORED_CHARACTERS, OPENING_WORDS = 40, 600, 20
+RUNS = [f"{name}-{epsilon}" for name in COUNTS for epsilon in (EPSILONS if ENGINES[name].can_be_private else ["inf"])]
 PARTS = ["real", "base", "speed", *RUNS]
 
 
@@ -96,6 +104,39 @@ class Record:
         return {name: stage for name, stage in self.figures.items() if self.has(name)}
 
 
+def seqgan_figures(generator, weights, test):
+    """Of one training, before or after its adversarial rounds. Each figure but perplexity is for several writings."""
+    generator = replace(
+        generator, plan=replace(generator.plan, settings=generator.plan.settings | {"weights": weights})
+    )
+    writings = [list(generator.generate(COUNTS["seqgan"], seed=seed)) for seed in range(SEQGAN_REPEATS)]
+    return {
+        "perplexity": [generator.perplexity(scored(test))],
+        "TSTR": [tstr(notes, test) for notes in writings],
+        "told from real": [told_apart(notes, test) for notes in writings],
+        "distinct word pairs": [distinct_pairs(notes) for notes in writings],
+    }
+
+
+def openings(notes):
+    return [words[:OPENING_WORDS] for note in notes if len(words := note.text.split()) >= OPENING_WORDS]
+
+
+def told_apart(notes, test):
+    """A new classifier's accuracy on equally many openings of each side, trained on half of them."""
+    sides = [[" ".join(words) for words in openings(side)] for side in (test, notes)]
+    pairs = list(zip(*sides, strict=False))
+    learnt, tested = ([text for pair in pairs[half::2] for text in pair] for half in (0, 1))
+    classifier = QuickLearner().fit(learnt, ["real", "synthetic"] * (len(learnt) // 2))
+    return statistics.fmean((guess == "real") == (at % 2 == 0) for at, guess in enumerate(predict(classifier, tested)))
+
+
+def distinct_pairs(notes):
+    """The share of the word pairs in 200 openings that differ. It falls as a generator repeats itself."""
+    pairs = [pair for words in openings(notes)[:200] for pair in pairwise(words)]
+    return len(set(pairs)) / len(pairs)
+
+
 def run_generator(name, folder, notes, test):
     engine, epsilon = name.split("-")
     plan = Plan(engine, float(epsilon), label_field=LABEL, label_values=VALUES, settings=SETTINGS[engine])
@@ -125,11 +166,14 @@ def run_generator(name, folder, notes, test):
 
     record.stage("training", training)
     generator = store.load(folder / "generator")
-    if engine == "finetune":
+    if engine in ("finetune", "seqgan"):
         record.stage("perplexity", lambda: generator.perplexity(scored(test)))
     record.stage("writing", writing)
     if engine == "terms":
         record.stage("repeats", repeating)
+    if engine == "seqgan":
+        for weights in ("likelihood", "adversarial"):
+            record.stage(weights, lambda weights=weights: seqgan_figures(generator, weights, test))
     record.stage("tstr", lambda: tstr(read(folder / "notes.jsonl"), test))
 
 
@@ -184,7 +228,10 @@ def report(work):
         ]
         print(f"| {name} | {' | '.join(cells)} |")
     synthesis_speed.report({way: own["value"] for way, own in figures.get("speed", {}).items()})
-    for name in ("terms-8", "steered-8", "finetune-8", "finetune-inf"):
+    for weights in ("likelihood", "adversarial"):
+        for name, values in figures.get("seqgan-inf", {}).get(weights, {}).get("value", {}).items():
+            print(f"SeqGAN, {weights}: {name} {statistics.fmean(values):.3f} ({min(values):.3f} to {max(values):.3f})")
+    for name in ("terms-8", "steered-8", "finetune-8", "finetune-inf", "seqgan-inf"):
         if (work / name / "notes.jsonl").exists():
             print(f"\nThe first notes of {name}:")
             for note in read(work / name / "notes.jsonl")[:3]:

@@ -100,7 +100,7 @@ class GeneratorForm(SettingsForm):
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        sources = sources_for(access)
+        self.sources = sources = sources_for(access)
         self.meta_fields = {str(corpus.id): list(corpus.meta_fields) for corpus in sources}
         self.fields["source"] = SourceField(sources, label="Learn from", empty_label=None)
         for name, engine in ENGINES.items():

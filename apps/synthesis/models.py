@@ -1,9 +1,9 @@
-from functools import cached_property
 from pathlib import Path
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 
 from apps.accounts.models import User
 from apps.base.models import Record
@@ -94,6 +94,11 @@ class Generator(Record):
     def published(self) -> models.QuerySet["Output"]:
         """Its corpora, without any that is being deleted."""
         return self.outputs.filter(corpus__in=self.project.corpora.all()).select_related("corpus")
+
+    @cached_property
+    def written(self) -> list["Output"]:
+        """Those of `published`. A list of generators fetches them for all at once."""
+        return list(self.published())
 
 
 class Output(Record, Drafted):

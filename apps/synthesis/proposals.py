@@ -17,7 +17,10 @@ from apps.taggers.core.settings import Setting
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """`epsilon` is infinite for no privacy. With no `delta`, the run takes its share of what is left."""
+    """`epsilon` is infinite for no privacy. With no `delta`, the run takes its share of what is left.
+
+    `held_out` are the primary keys of real patients to leave out, so that the run can be measured on them.
+    """
 
     source: Corpus
     engine: str
@@ -27,6 +30,7 @@ class Proposal:
     label_values: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     sealed: bool = False
+    held_out: frozenset[int] = field(default=frozenset(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +72,7 @@ def outlook_of(proposal: Proposal) -> Outlook:
         proposal.settings,
     )
     runnable = located(plan)
-    selection = select(proposal.source, plan)
+    selection = select(proposal.source, plan, proposal.held_out)
     balance = balance_of(project, selection.payers)
     if proposal.delta is None and plan.is_private and not proposal.sealed:
         # An officer's generous total is no reason for one run to take a δ that would expose a patient.

@@ -14,7 +14,7 @@ from apps.synthesis.access import sources_for
 from apps.synthesis.core.engines import ENGINES
 from apps.synthesis.models import Generator, Output
 from apps.synthesis.services import MOST_NOTES
-from apps.synthesis.sources import opted_out_since
+from apps.synthesis.sources import opted_out_counts
 from apps.taggers.engine_api import SettingSerializer
 
 
@@ -105,7 +105,7 @@ class GeneratorSerializer(serializers.ModelSerializer[Generator]):
     statement = StatementSerializer(allow_null=True, help_text="Null until it is ready.")
     warnings = serializers.ListField(child=serializers.CharField())
     provenance = ProvenanceSerializer(allow_null=True)
-    corpora = OutputSerializer(source="published", many=True)
+    corpora = OutputSerializer(source="written", many=True)
     opted_out_since = serializers.SerializerMethodField(help_text="How many of its patients have opted out since.")
 
     class Meta:
@@ -117,7 +117,7 @@ class GeneratorSerializer(serializers.ModelSerializer[Generator]):
         ]
 
     def get_opted_out_since(self, generator: Generator) -> int:
-        return len(opted_out_since(generator))
+        return opted_out_counts(generator.project).get(generator.id, 0)
 
 
 class TrainingJobSerializer(JobSerializer):
@@ -140,5 +140,6 @@ class GeneratorEngineSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
     summary = serializers.CharField()
     is_readable = serializers.BooleanField()
+    can_be_private = serializers.BooleanField(help_text='If not, its `epsilon` must be "inf".')
     training = SettingSerializer(many=True)
     sampling = SettingSerializer(many=True, help_text="These can be changed each time that notes are written.")

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, OuterRef, Subquery
 from django.db.models.functions import Length
 
 from apps.base.core.errors import ClinSynthError
 from apps.base.core.progress import Progress
 from apps.base.models import in_batches
+from apps.base.remembering import once_a_page
 from apps.budget.balances import Payers
+from apps.corpora.consent import withheld
 from apps.corpora.core import notes as core
 from apps.corpora.models import Corpus, Note
+from apps.projects.models import Project
 from apps.releases.making.patients import opted_out
 from apps.synthesis.core.cohort import Census, LabelError
 from apps.synthesis.core.plans import Plan
@@ -28,17 +32,20 @@ class Selection:
     opted_out: int
 
 
-def select(source: Corpus, plan: Plan) -> Selection:
+def select(source: Corpus, plan: Plan, held_out: frozenset[int] = frozenset()) -> Selection:
     """Counts the notes and checks their labels, without fetching any text."""
     if source.is_synthetic:
         raise ClinSynthError("A generator learns from an imported corpus or a release, not from synthetic notes.")
     notes = source.notes.all()
-    unwilling = _opted_out(source, notes)
+    unwilling = opted_out(source.project, notes)
     fields = ["id", "patient_id", "patient_name", "digest", "length", *(["meta"] if plan.label_field else [])]
     described = notes.annotate(patient_name=F("patient__external_id"), length=Length("text")).values(*fields)
     rows = [row for row in described if row["patient_id"] not in unwilling and row["length"]]
     if unwilling and not rows:
         raise ClinSynthError("Every patient of this corpus has opted out, so there is nothing to learn from.")
+    rows = [row for row in rows if row["patient_id"] not in held_out]
+    if held_out and not rows:
+        raise ClinSynthError("Every patient of this corpus is held out, so there is nothing to learn from.")
     # A digest stands in for its text, so that copies are still seen to be copies.
     stand_ins = (
         core.Note("", row["digest"], _unit(row["patient_id"], row["patient_name"]), meta=row.get("meta", {}))
@@ -54,8 +61,20 @@ def select(source: Corpus, plan: Plan) -> Selection:
 
 
 def opted_out_since(generator: Generator) -> frozenset[int]:
-    """The primary keys of those of its patients who are on the opt-out list now."""
-    return _opted_out(generator.source, generator.training_notes())
+    """The primary keys of those of its patients who have opted out, or been erased."""
+    patients = generator.charge.charged.values("patient")
+    own = Note.with_drafts.filter(corpus=generator.source_id, id__lte=generator.last_note, patient__in=patients)
+    return frozenset(withheld(own).values_list("patient", flat=True))
+
+
+@once_a_page
+def opted_out_counts(project: Project) -> dict[UUID, int]:
+    """How many `opted_out_since` has for each generator that has any."""
+    own = Note.with_drafts.filter(
+        corpus=OuterRef("source"), id__lte=OuterRef("last_note"), patient__charged__charge=OuterRef("charge")
+    )
+    count = withheld(own).values("corpus").annotate(patients=Count("patient", distinct=True)).values("patients")
+    return {one: patients for one, patients in project.generators.values_list("id", Subquery(count)) if patients}
 
 
 def read(generator: Generator, progress: Progress) -> Iterator[core.Note]:
@@ -72,8 +91,3 @@ def read(generator: Generator, progress: Progress) -> Iterator[core.Note]:
 
 def _unit(patient_id: int, name: str | None) -> str | None:
     return None if name is None else str(patient_id)
-
-
-def _opted_out(source: Corpus, notes: QuerySet[Note]) -> frozenset[int]:
-    is_release = source.origin == Corpus.Origin.RELEASED
-    return opted_out(source.project, Note.objects.filter(id__in=notes.values("source")) if is_release else notes)

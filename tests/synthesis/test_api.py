@@ -6,6 +6,7 @@ from django.db import connection
 from apps.budget.models import Charge
 from apps.demo import synthesis_steps
 from tests.factories import api_for
+from tests.oversight.approving import approved
 from tests.synthesis.steps import LABELLED, QUICK, clinic_notes, limit
 
 
@@ -43,6 +44,7 @@ def test_from_a_budget_to_synthetic_notes(team, body):
 
     asked = {"count": 6, "sampling": {"note_terms": 2}}
     corpus = manager.post(team.url("api:write-notes", generator["id"]), asked).json()["result"]["corpus"]
+    approved(team, team.project.corpora.get(id=corpus))
     notes = manager.get(team.url("api:notes", corpus)).json()["results"]
     assert [len(note["text"].split()) for note in notes] == [2] * 6
     assert officer.get(team.url("api:generators")).json()["results"][0]["corpora"][0]["corpus"] == corpus
@@ -93,6 +95,7 @@ def test_launches_sent_together_stay_within_the_total(team, body, monkeypatch, k
 
 def test_the_demos_step_spends_once_however_often_it_runs(team):
     corpus = team.corpus(clinic_notes())
+    assert team.officer  # Who sets the budget.
     assert synthesis_steps.play(corpus) == synthesis_steps.play(corpus)
     counts = (team.project.budget_limits.count(), Charge.objects.count(), team.project.corpora.count())
     assert counts == (1, 1, 2)

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from apps.budget.models import Charge
-from tests.browser import assert_accessible, sign_in
+from tests.browser import assert_accessible, settle, sign_in
 from tests.factories import client_for
+from tests.oversight.approving import approved
 from tests.synthesis.steps import clinic_notes
 
 
@@ -13,7 +14,7 @@ from tests.synthesis.steps import clinic_notes
 def test_an_officer_sets_a_budget_and_a_manager_spends_it_on_synthetic_notes(live_server, team, new_page):
     team.corpus(clinic_notes())
     officer, page = new_page(), new_page()
-    sign_in(officer, live_server.url, "officer")
+    sign_in(officer, live_server.url, team.officer.username)
     officer.goto(live_server.url + team.url("budget:set"))
     officer.get_by_label("Total ε").fill("10")
     officer.get_by_role("button", name="Set the total").click()
@@ -35,14 +36,18 @@ def test_an_officer_sets_a_budget_and_a_manager_spends_it_on_synthetic_notes(liv
     assert_accessible(page)
     page.get_by_role("button", name="Start the training").click()
 
+    settle(page)
     page.get_by_label("How many notes").fill("5")
     page.get_by_role("button", name="Write the notes").click()
     page.get_by_role("link", name="Open the result").click()
+    page.get_by_role("link", name="Export").wait_for()
+    approved(team, team.project.corpora.get(origin="synthetic"))
     page.get_by_role("link", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert Path(download.value.path()).read_text().count('"synthetic": true') == 5
     page.go_back()
+    settle(page)
     page.get_by_role("link", name="Its privacy statement").click()
     page.get_by_text("Differentially private for each patient, at ε = 8 and δ = 8e-07").wait_for()
 

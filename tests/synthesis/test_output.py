@@ -24,6 +24,7 @@ from apps.taggers.models import Tagger
 from apps.taggers.services import start_evaluation, start_tagging
 from tests.annotation.steps import draw, finish, take
 from tests.factories import api_for, client_for, finished
+from tests.oversight.approving import approved
 from tests.synthesis.steps import LABELLED, clinic_notes, launch, trained, written
 
 
@@ -63,6 +64,7 @@ def test_pages_and_the_api_say_that_notes_are_synthetic(team, corpus):
         assert '>Synthetic</span> <span class="badge success">Private<' in officer.get(url).text
     described = api.get(team.url("api:corpus", synthetic.id)).json()
     assert (described["origin"], described["protection"]) == ("synthetic", "private")
+    approved(team, synthetic)
     notes = api.get(team.url("api:notes", synthetic.id)).json()["results"]
     assert [(note["external_id"][:10], note["patient"], note["meta"]) for note in notes] == 4 * [
         ("synthetic-", None, {"ward": "lung", "synthetic": True})

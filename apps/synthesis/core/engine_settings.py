@@ -120,3 +120,40 @@ STEERED_SAMPLING = (
     _real("steering", "Steering", "How hard the model is pushed to use the terms. More reads less well.", 4.5, 0, 20),
     *(replace(each, default=_STEERED_DEFAULTS.get(each.name, each.default)) for each in FINETUNE_SAMPLING),
 )
+
+SEQGAN = (
+    _real("epochs", "Epochs", "How often pretraining by likelihood draws a patient.", 10, 0.01, 10_000),
+    _real("learning_rate", "Learning rate", "The largest step in pretraining.", 0.02, 1e-7, 1),
+    _whole("sequence_tokens", "Sequence length", "In tokens. The discriminator sees this much of a note.", 64, 4, 1024),
+    _whole("vocabulary_size", "Vocabulary", "The most pieces of words to learn from the notes.", 4000, 300, 50_000),
+    _whole("width", "Width", "Of the LSTM, and of its tokens' vectors.", 192, 8, 2048),
+    _real(
+        "discriminator_epochs",
+        "Discriminator epochs",
+        "How often the discriminator sees a patient before the rounds begin.",
+        2,
+        0,
+        10_000,
+    ),
+    _whole("rounds", "Adversarial rounds", "Each is one step of policy gradient. 0 stops at likelihood.", 50, 0, 10**5),
+    _whole("discriminator_steps", "Discriminator steps", "Its steps in each round.", 1, 0, 100),
+    _whole("rollouts", "Roll-outs", "How many endings are drawn to value the beginning of a sequence.", 4, 1, 256),
+    _whole("rollout_stride", "Roll-out stride", "Tokens between roll-outs. 1 is as published, and slow.", 16, 1, 1024),
+    _real("adversarial_rate", "Adversarial rate", "The learning rate of policy gradient.", 0.0003, 1e-7, 1),
+)
+_SEQGAN_DEFAULTS = {"note_tokens": 128, "top_k": 0, "temperature": 0.8}
+SEQGAN_SAMPLING = (
+    *(
+        replace(each, default=_SEQGAN_DEFAULTS[each.name])
+        for each in FINETUNE_SAMPLING
+        if each.name in _SEQGAN_DEFAULTS
+    ),
+    Setting(
+        "weights",
+        "Weights",
+        "likelihood writes with the generator as it was before the adversarial rounds, to show what they changed.",
+        str,
+        "adversarial",
+        choices=("adversarial", "likelihood"),
+    ),
+)

@@ -22,6 +22,7 @@ class Engine:
     training: tuple[Setting, ...]
     sampling: tuple[Setting, ...]
     is_readable: bool = True
+    can_be_private: bool = True
 
     @property
     def settings(self) -> tuple[Setting, ...]:
@@ -59,6 +60,15 @@ ENGINES = {
             "finetune",
             of.FINETUNE,
             of.FINETUNE_SAMPLING,
+        ),
+        Engine(
+            "seqgan",
+            "SeqGAN",
+            "An LSTM trained against a discriminator: the older baseline. It has no privacy, so its ε must be inf.",
+            "seqgan.engine",
+            of.SEQGAN,
+            of.SEQGAN_SAMPLING,
+            can_be_private=False,
         ),
     )
 }

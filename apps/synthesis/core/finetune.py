@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from apps.base.core.progress import Progress
+from apps.base.core.shapes import require_shape
 from apps.synthesis.core.accounting import Mechanism, whole_noise
 from apps.synthesis.core.cohort import Census, Cohort
 from apps.synthesis.core.language import costs, schedule
@@ -42,6 +43,12 @@ def train(plan: Plan, cohort: Cohort, work: Workspace, progress: Progress) -> di
     progress("Loading the model")
     model = load_language_model(plan.settings["base_model"])
     return {"adapters": tune(model, LabelPrompts(plan), plan, cohort, work, progress)}
+
+
+def check_parts(plan: Plan, parts: Mapping[str, Part]) -> None:
+    require_shape(parts["adapters"].facts["fingerprint"], str)
+    if not parts["adapters"].arrays:
+        raise ValueError("nothing is tuned")
 
 
 def read(plan: Plan, parts: Mapping[str, Part]) -> Writer:

@@ -50,6 +50,13 @@ def _count(cohort: Cohort, values: int, mechanism: Mechanism) -> Part:
     return Part({"counts": counts, "sizes": sizes if sizes.any() else np.ones(1)}, {"has_lists": has_lists})
 
 
+def check_labels(part: Part, values: int) -> None:
+    """Raises `ValueError` for a stored part that no counting gives."""
+    counts, sizes = part.counts("counts", (values,)), part.counts("sizes", (part.arrays["sizes"].size,))
+    if not sizes.any() or (len(sizes) > 1 and not counts.any()) or not isinstance(part.facts["has_lists"], bool):
+        raise ValueError("no labels can be drawn")
+
+
 def draw_labels(part: Part, count: int, rng: np.random.Generator) -> list[Labels]:
     shares, sizes = (part.arrays[name] / part.arrays[name].sum() for name in ("counts", "sizes"))
     # Systematic sampling keeps even a few notes in proportion.

@@ -74,6 +74,12 @@ class Plan:
     def _check_budget(self) -> None:
         if not self.epsilon > 0:
             raise SettingError("epsilon (ε) must be above 0, or inf for no privacy", "epsilon")
+        if self.is_noised and not ENGINES[self.engine].can_be_private:
+            raise SettingError(
+                f"the {self.engine} engine adds no noise, so no finite epsilon (ε) would be true of it; "
+                "give inf, or choose another engine",
+                "epsilon",
+            )
         if self.is_noised and not LEAST_EPSILON <= self.epsilon <= MOST_EPSILON:
             span = f"from {LEAST_EPSILON:g} to {MOST_EPSILON:g}"
             raise SettingError(f"epsilon (ε) must be {span}, or inf for no privacy", "epsilon")

@@ -55,4 +55,7 @@ class EngineModule(Protocol):
     def train(self, plan: Plan, cohort: Cohort, work: Workspace, progress: Progress) -> dict[str, Part]:
         """The generator's parts, by name. Whatever comes from the notes passes through `work` first."""
 
+    def check_parts(self, plan: Plan, parts: Mapping[str, Part]) -> None:
+        """Raises `KeyError`, `TypeError` or `ValueError` for stored parts that `read` cannot use. Imports no torch."""
+
     def read(self, plan: Plan, parts: Mapping[str, Part]) -> Writer: ...

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from apps.base.core.progress import Progress
+from apps.base.core.shapes import require_shape
 from apps.synthesis.core.accounting import Mechanism
 from apps.synthesis.core.cohort import Census, Cohort
 from apps.synthesis.core.language import costs, schedule
@@ -53,6 +54,11 @@ def train(plan: Plan, cohort: Cohort, work: Workspace, progress: Progress) -> di
 
         adapters = tune(model, SteeredPrompts(plan), plan, cohort, work, progress)
     return {"adapters": adapters, **terms.train(plan, cohort, work, progress)}
+
+
+def check_parts(plan: Plan, parts: Mapping[str, Part]) -> None:
+    require_shape(parts["adapters"].facts["fingerprint"], str)
+    terms.check_parts(plan, parts)
 
 
 def read(plan: Plan, parts: Mapping[str, Part]) -> Writer:

@@ -8,8 +8,10 @@ from pathlib import Path
 from apps.base.core.errors import InputError
 from apps.base.core.manifests import read_sealed, sealed
 from apps.base.core.outputs import atomic_folder
+from apps.base.core.shapes import require_shape
 from apps.synthesis.core.engines import ENGINES
 from apps.synthesis.core.generator import Generator
+from apps.synthesis.core.labels import check_labels
 from apps.synthesis.core.parts import SUFFIX, Part, write_durably
 from apps.synthesis.core.plans import Plan
 from apps.synthesis.core.statement import Statement
@@ -42,14 +44,25 @@ def load(folder: Path) -> Generator:
         if engine is None or manifest["engine_version"] > engine.module.VERSION:
             raise InputError("was made by an engine from a newer release of ClinSynth; upgrade", folder)
         parts = {name: _read_part(folder, name, checksum) for name, checksum in manifest["parts"].items()}
-        return Generator(Plan.from_dict(manifest["plan"]), Statement.from_dict(manifest["statement"]), parts)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        return _checked(Plan.from_dict(manifest["plan"]), Statement.from_dict(manifest["statement"]), parts)
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         raise InputError("holds a generator that this release of ClinSynth cannot read", folder) from error
+
+
+def _checked(plan: Plan, statement: Statement, parts: Mapping[str, Part]) -> Generator:
+    """A checksum shows damage, but anyone who edits a generator can make a new one."""
+    require_shape((statement, plan.label_field), tuple[Statement, str])
+    if statement.is_private and not (statement.epsilon and statement.delta):
+        raise ValueError("a guarantee has no figures")
+    if plan.label_field:
+        check_labels(parts["labels"], len(plan.label_values))
+    ENGINES[plan.engine].module.check_parts(plan, parts)
+    return Generator(plan, statement, parts)
 
 
 def _read_part(folder: Path, name: str, checksum: str) -> Part:
     path = folder / f"{name}{SUFFIX}"
-    if not name.isidentifier() or not path.is_file() or _checksum(path.read_bytes()) != checksum:
+    if not name.isidentifier() or len(name) > 50 or not path.is_file() or _checksum(path.read_bytes()) != checksum:
         raise InputError("is missing or damaged; copy the whole generator again", path)
     return Part.read(path)
 

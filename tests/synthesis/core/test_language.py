@@ -37,6 +37,12 @@ def own_share(notes):
     return np.mean(found)
 
 
+@pytest.mark.parametrize("logit", [math.nan, math.inf, 3e38])
+def test_logits_that_have_overflowed_are_a_clear_error(logit):
+    with pytest.raises(ModelError, match="give no numbers"):
+        sample(torch.tensor([[0.0, 1.0], [2.0, logit]]), {**GREEDY, "temperature": 0.5}, torch.Generator())
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_batched_cached_decoding_matches_one_text_at_a_time_with_no_cache(models, monkeypatch, family):
     monkeypatch.setattr(models_module, "has_fast_bfloat16", lambda device: False)

@@ -130,8 +130,8 @@ def test_estimates_need_no_torch():
     script = """
 import sys
 from apps.synthesis.core import cohort, engines, plans, preflight, store, training
-for name in engines.ENGINES:
-    preflight.estimate(plans.Plan(name, 8), cohort.Census(9, 9, 99))
+for name, engine in engines.ENGINES.items():
+    preflight.estimate(plans.Plan(name, 8 if engine.can_be_private else float("inf")), cohort.Census(9, 9, 99))
 sys.exit("torch" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,12 +1,11 @@
 import json
-from pathlib import Path
 
 import pytest
 
 from apps.base.core.errors import ClinSynthError, InputError
 from apps.synthesis.core import store
 from apps.synthesis.core.training import train
-from tests.synthesis.core.tiny import WORDS, make_notes, make_plan
+from tests.synthesis.core.tiny import STORED, WORDS, make_notes, make_plan, on_the_stored_base
 
 
 @pytest.fixture
@@ -27,10 +26,18 @@ def test_a_generator_holds_its_statement_and_only_plain_files(folder):
 
 
 def test_a_generator_of_the_first_format_still_writes():
-    generator = store.load(Path(__file__).parent / "stored")
+    generator = store.load(STORED["terms"])
     assert generator.statement.epsilon == 8
     (note,) = generator.generate(1, label="Bone", seed=0)
     assert set(note.text.split()) >= set(WORDS["Bone"][:3])
+
+
+@pytest.mark.parametrize(("engine", "perplexity"), [("seqgan", 4.301), ("finetune", 29.79), ("steered", 258.8)])
+def test_a_network_of_the_first_format_still_scores_as_it_did_and_writes(engine, perplexity, monkeypatch):
+    monkeypatch.setattr("apps.synthesis.core.language.models.has_fast_bfloat16", lambda device: False)
+    generator = on_the_stored_base(store.load(STORED[engine]))
+    assert generator.perplexity(make_notes(4)) == pytest.approx(perplexity, rel=0.002)
+    assert [note.meta["ward"] for note in generator.generate(2, label="Bone", seed=0)] == ["Bone", "Bone"]
 
 
 def test_a_damaged_edited_or_newer_generator_is_refused(folder):

@@ -1,6 +1,8 @@
 """Causal models small enough to build within a test, so that none is downloaded, and notes to train them on."""
 
 import random
+from dataclasses import replace
+from pathlib import Path
 
 from apps.corpora.core.notes import Note
 from apps.synthesis.core.plans import Plan
@@ -11,6 +13,18 @@ WORDS = {
 }
 # Settings with which a tiny model trains and writes in a moment.
 QUICK = {"chunk_tokens": 12, "note_tokens": 10, "epochs": 1, "rank": 2}
+
+# A generator of each engine in the first format, trained on `make_notes`.
+_NETWORKS = Path(__file__).with_name("stored_networks")
+STORED = {"terms": _NETWORKS.with_name("stored"), **{one: _NETWORKS / one for one in ("steered", "finetune", "seqgan")}}
+
+
+def on_the_stored_base(generator):
+    """Whatever model its plan names, so that none is ever looked for on the hub."""
+    if "base_model" not in generator.plan.settings:
+        return generator
+    settings = {**generator.plan.settings, "base_model": str(_NETWORKS / "base")}
+    return replace(generator, plan=replace(generator.plan, settings=settings))
 
 
 def make_notes(patients=60, notes_each=1):

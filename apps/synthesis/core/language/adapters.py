@@ -10,6 +10,7 @@ from peft import LoraConfig, get_peft_model
 
 from apps.synthesis.core.cohort import Labels
 from apps.synthesis.core.language.models import LanguageModel
+from apps.synthesis.core.parts import weights_in
 from apps.synthesis.core.plans import Plan
 
 _TARGETS = ("c_attn", "c_proj", "c_fc", "q_proj", "k_proj", "v_proj", "o_proj", "up_proj", "down_proj")
@@ -65,7 +66,7 @@ class Adapted(torch.nn.Module):
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         with torch.no_grad():
             for name, weight in self.tuned().items():
-                weight.copy_(torch.tensor(arrays[name]))
+                weight.copy_(torch.tensor(weights_in(arrays, name, weight.shape)))
 
     def merge(self) -> torch.Tensor:
         """Fold the adapters into the model's body, and return the labels' vectors."""

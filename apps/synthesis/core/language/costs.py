@@ -82,11 +82,11 @@ def tuning_seconds(plan: Plan, census: Census, shape: Shape, *, is_on_notes: boo
         tokens += settings["public_chunks"] * (settings["chunk_tokens"] + 8)
     head = shape.width * min(settings["softmax_tokens"] or shape.vocabulary, shape.vocabulary)
     flops = 2 * shape.body * (1 + shape.tuned_layers(settings) / shape.layers) + 4 * head
-    return float(tokens * flops / _flops())
+    return float(tokens * flops / machine_flops())
 
 
 def writing_seconds(shape: Shape, tokens: int) -> float:
-    return 2 * (shape.body + shape.head) * tokens / _flops()
+    return 2 * (shape.body + shape.head) * tokens / machine_flops()
 
 
 def memory_bytes(plan: Plan, shape: Shape, *, is_tuned: bool, weight_bytes: int = 4) -> int:
@@ -102,6 +102,6 @@ def memory_bytes(plan: Plan, shape: Shape, *, is_tuned: bool, weight_bytes: int 
     return int(weights + 4 * 40 * tokens * layers * shape.width + gradients + 4 * 512 * shape.vocabulary)
 
 
-def _flops() -> float:
+def machine_flops() -> float:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return _GPU_FLOPS if seems_to_have_gpu() else _CORE_FLOPS * min(cores, _MOST_USEFUL_CORES)

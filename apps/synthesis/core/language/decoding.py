@@ -9,9 +9,11 @@ from typing import Any, Protocol
 
 import torch
 
+from apps.ml.pretrained import ModelError
 from apps.synthesis.core.language.caches import new_cache
 from apps.synthesis.core.language.costs import GPU_BATCHES
 from apps.synthesis.core.language.models import LanguageModel
+from apps.synthesis.core.parts import NO_NUMBERS
 
 _CACHE_BYTES = 900 << 20
 _MOST_ROWS = 128
@@ -127,6 +129,8 @@ def sample(logits: torch.Tensor, settings: Mapping[str, Any], rng: torch.Generat
     """Temperature, then top-k, then top-p."""
     best, tokens = logits.topk(min(settings["top_k"] or logits.shape[1], logits.shape[1]))
     best = best / settings["temperature"]
+    if not best[:, 0].isfinite().all():  # NaN is sorted first too.
+        raise ModelError(NO_NUMBERS)
     if settings["top_p"] < 1:
         chances = best.softmax(dim=1)
         best = best.masked_fill(chances.cumsum(dim=1) - chances >= settings["top_p"], -math.inf)

@@ -1,6 +1,5 @@
 """A language model with its adapters folded in, which writes notes and scores them."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -11,6 +10,7 @@ import torch
 from apps.base.core.progress import Progress, unwatched
 from apps.ml.pretrained import ModelError
 from apps.synthesis.core.cohort import Labels, Record
+from apps.synthesis.core.endings import finished
 from apps.synthesis.core.language.chunks import Chunker, Prompter, encode_prompt, stacked
 from apps.synthesis.core.language.decoding import Draft, batch_rows, complete
 from apps.synthesis.core.language.losses import row_losses
@@ -20,7 +20,6 @@ from apps.synthesis.core.plans import Plan
 
 _SCORED_TOKENS = 256
 _ATTEMPTS = 20
-_SENTENCES = re.compile(r".*[^\W\d_][)\]\"]?[.!?](?=[\s,]|$)", re.DOTALL)
 
 
 class ModelWriter:
@@ -71,19 +70,13 @@ class ModelWriter:
                     for _ in complete(self.model, list(drafts.values()), settings, int(rng.integers(2**62)), banned):
                         yield ""
                     for at, draft in drafts.items():
-                        texts[at] = self._text(draft)
+                        texts[at] = finished(self.model.decode(draft.written), has_ended=draft.has_ended)
             if not all(texts):
                 raise ModelError("the model writes only blank notes; train it again with a lower learning rate")
             yield from texts
 
     def _shift(self, labels: Labels) -> torch.Tensor:
         return self._vectors[list(labels)].sum(dim=0) / max(len(labels), 1)
-
-    def _text(self, draft: Draft) -> str:
-        """A note that ran out of tokens ends at its last full stop, unless that would lose much of it."""
-        text = self.model.decode(draft.written).replace("\0", "").replace("\ufffd", "").strip()
-        whole = None if draft.has_ended else _SENTENCES.match(text)
-        return whole[0] if whole and whole.end() >= 0.6 * len(text) else text
 
 
 def reference_losses(name: str, texts: Sequence[str], progress: Progress = unwatched) -> list[tuple[float, int]]:

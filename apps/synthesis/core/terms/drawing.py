@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from apps.base.core.shapes import require_shape
 from apps.synthesis.core.cohort import Labels
 from apps.synthesis.core.noise import Floats
 from apps.synthesis.core.parts import Part
@@ -50,6 +51,25 @@ class Terms:
             return ()
         candidate = self._votes.arrays["candidates"][row, rng.choice(len(votes), p=votes / votes.sum())]
         return tuple(int(place) for place in candidate if place >= 0)
+
+
+def check_terms(parts: Mapping[str, Part], rows: int) -> None:
+    """Raises `ValueError` for stored parts that do not fit each other."""
+    histogram, votes = parts["terms"], parts.get("votes")
+    words, threshold = histogram.facts["words"], histogram.facts["threshold"]
+    require_shape((words, threshold), tuple[list[str], float])
+    strength, chosen = histogram.counts("strength", (rows, len(words)), -np.inf), histogram.arrays["terms"]
+    if (
+        chosen.shape != strength.shape
+        or not np.isfinite(strength).all()
+        or (strength[chosen != 0] < threshold - 1).any()
+    ):
+        raise ValueError("a term is weaker than the threshold")
+    if votes:
+        candidates = votes.arrays["candidates"]
+        votes.counts("votes", (rows, candidates.shape[1]))
+        if candidates.ndim != 3 or len(candidates) != rows or not (candidates < len(words)).all():
+            raise ValueError("a candidate has a term that the histogram has not")
 
 
 def _own_shares(strength: Floats, patients: Floats) -> Floats:

@@ -17,7 +17,7 @@ from apps.synthesis.core.plans import Plan
 from apps.synthesis.core.protocol import Cost
 from apps.synthesis.core.terms import histogram, voting
 from apps.synthesis.core.terms.bounding import rows_of
-from apps.synthesis.core.terms.drawing import Terms
+from apps.synthesis.core.terms.drawing import Terms, check_terms
 from apps.synthesis.core.workspace import Workspace
 
 VERSION = 1
@@ -52,6 +52,10 @@ def train(plan: Plan, cohort: Cohort, work: Workspace, progress: Progress) -> di
         known = {**parts, **learn_labels(plan, cohort, work)}
         parts["votes"] = work.once("votes", partial(voting.hold_vote, cohort.patients, known, plan))
     return parts
+
+
+def check_parts(plan: Plan, parts: Mapping[str, Part]) -> None:
+    check_terms(parts, max(len(plan.label_values), 1))
 
 
 def read(plan: Plan, parts: Mapping[str, Part]) -> "TermWriter":
