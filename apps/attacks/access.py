@@ -10,7 +10,7 @@ from apps.projects.access import OVERSEERS, Access
 def attacks_for(access: Access) -> QuerySet[Attack]:
     access.require(OVERSEERS)
     rows = Attack.objects.filter(project=access.project)
-    return rows.select_related("release__corpus", "provenance", "created_by").defer("release__cohort")
+    return rows.select_related("project", "release__corpus", "provenance", "created_by").defer("release__cohort")
 
 
 def accusations_for(access: Access, attack: Attack) -> QuerySet[Accusation]:

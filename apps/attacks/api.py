@@ -15,6 +15,7 @@ from apps.attacks.models import Accusation, Attack
 from apps.attacks.tables import TABLES, send_table
 from apps.base.core.errors import ClinSynthError
 from apps.exports.api import A_FILE, DownloadView
+from apps.exports.services import Content, Export, fetch_if_governed
 from apps.jobs.api import JobSerializer, accepted
 from apps.projects.api_base import ProjectAPIView
 from apps.releases.access import releases_for
@@ -91,6 +92,7 @@ class Accusations(ProjectAPIView[Accusation]):
     def get(self, request: Request, attack_id: Any, **_: Any) -> Response:
         """The accused spans in context, leaks first. The first 2,000 of each attacker are kept."""
         attack = get_object_or_404(attacks_for(self.access), id=attack_id)
+        fetch_if_governed(Export(self.access, Content.ANSWER_KEY, attack))
         wanted = self.given(serializers.AccusationFilterSerializer, request.query_params)
         page = self.paginate_queryset(accusations_for(self.access, attack).filter(**wanted)) or []
         record_accusations(self.access, attack, page)
@@ -103,7 +105,9 @@ class AtRisk(AttackView):
     @extend_schema(responses=serializers.PatientAtRiskSerializer(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """The patients whom a linkage attack narrowed to the smallest groups: at most 100."""
-        return Response(serializers.PatientAtRiskSerializer(at_risk_in(self.get_object()), many=True).data)
+        attack = self.get_object()
+        fetch_if_governed(Export(self.access, Content.CROSSWALK, attack))
+        return Response(serializers.PatientAtRiskSerializer(at_risk_in(attack), many=True).data)
 
 
 class LeaveOut(AttackView):

@@ -52,8 +52,20 @@ class AttackSummarySerializer(serializers.ModelSerializer[Attack]):
 
 
 class AttackSerializer(AttackSummarySerializer):
+    figures = serializers.SerializerMethodField(
+        help_text="Once the project has had a privacy officer, each attribute's `words` are empty here, and leave as "
+        "the table `words`."
+    )
+
     class Meta(AttackSummarySerializer.Meta):
         fields = [*AttackSummarySerializer.Meta.fields, "figures"]
+
+    def get_figures(self, attack: Attack) -> dict[str, Any]:
+        """A word that tells a patient's town or birth date is often a leaked identifier."""
+        figures = dict(attack.figures)
+        if "attributes" in figures and attack.project.governed_since:
+            figures["attributes"] = [{**one, "words": []} for one in figures["attributes"]]
+        return figures
 
 
 class AccusationFilterSerializer(serializers.Serializer[Any]):

@@ -102,7 +102,8 @@ def tables_of(attack: Attack) -> list[dict[str, Any]]:
     else:
         own = _OF_INFERENCE | (_OF_LINKAGE if attack.figures["linkage"] else {})
     return [
-        {"name": name, "title": one.title, "confidential": one.content != Content.FIGURES} for name, one in own.items()
+        {"name": name, "title": one.title, "content": one.content, "confidential": one.content != Content.FIGURES}
+        for name, one in own.items()
     ]
 
 

@@ -12,10 +12,11 @@ from apps.attacks.core.parrot.parroting import Parrot
 from apps.attacks.models import Accusation, Attack, PatientAtRisk
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
+from apps.corpora.consent import willing
 from apps.corpora.models import Layer, Provenance
 from apps.jobs.kinds import job_kind
 from apps.jobs.run import Run
-from apps.releases.making.measuring import gold_for
+from apps.releases.making.measuring import gold_for, taggers_behind
 from apps.releases.models import Release
 from apps.taggers.confined import located
 from apps.taggers.known import known_people
@@ -69,7 +70,7 @@ def run_linkage(run: Run) -> None:
         people = own_people(reading.table_of(run.project, run.progress), cases, design.attributes)
     outcome = linkage.attack(cases, Population.of(design.attributes, people), design, progress=run.progress)
     cautions = verdicts.linkage_cautions(outcome.figures)
-    if len(cases) < release.corpus.note_count:
+    if len(cases) < willing(release.corpus.notes.all()).count():
         cautions.append(f"Only {len(cases):,} of the release's notes were attacked: those of a random set of patients.")
     summary = verdicts.linkage_summary(outcome.figures)
     attack = _store(run, release, Attack.Method.LINKAGE, summary, outcome.figures, cautions, [release.source], made)
@@ -88,10 +89,10 @@ def _place(one: parrot.Accusation) -> dict[str, Any]:
 
 
 def _gold_cautions(release: Release, gold: Layer, attacked: int) -> list[str]:
-    labelled = release.originals().filter(id__in=gold.entries.values("note"))
+    labelled = willing(release.originals()).filter(id__in=gold.entries.values("note"))
     unnamed = labelled.filter(patient_ref=None).count()
     found = parrot.cautions(attacked, release.corpus.note_count, unnamed, release.rules)
-    if seen := patients_seen_in_training(release.tagger, labelled):
+    if seen := patients_seen_in_training(taggers_behind([release]).get(release.id), labelled):
         found.append(
             f"The release's tagger was trained on {seen:,} of these patients, or on copies of their notes. It leaks "
             "less there than elsewhere, so these figures flatter the release."

@@ -12,7 +12,7 @@ from apps.base.templatetags.figures import counted, percent
 Figures = Mapping[str, Any]
 
 LOWER_BOUND = "Like every attack, this is a lower bound on the risk: another attacker may do better."
-_FEW_LEAKS, _LEVEL = 10, 0.05
+FEW_LEAKS, _LEVEL = 10, 0.05
 
 
 class Verdict(StrEnum):
@@ -62,7 +62,7 @@ def parrot_summary(figures: Figures) -> Summary:
         )
     if (best["recall"]["value"] or 0) >= FINDS_MANY and best["precision"]["value"] > TOO_PRECISE:
         verdict, meaning = Verdict.SUCCEEDED, "The leaks do not hide: lower the leak budget, or fix them."
-    elif best["leaks"] < _FEW_LEAKS:
+    elif best["leaks"] < FEW_LEAKS:
         verdict, meaning = Verdict.UNCLEAR, "So few leaks say little about how well others would hide."
     elif _might_work(figures):
         verdict = Verdict.UNCLEAR

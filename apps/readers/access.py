@@ -8,22 +8,24 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from apps.base.core.errors import ClinSynthError
-from apps.projects.access import OVERSEERS, Access
+from apps.exports.services import Content, Export, fetch_if_governed
+from apps.projects.access import OVERSEERS, Access, Channel
 from apps.projects.models import Role
 from apps.readers.admission import check_admitted
-from apps.readers.models import PRACTICE, Phase, Reader, Reading, Sheet, Study, StudyNote
+from apps.readers.models import PRACTICE, Phase, Purpose, Reader, Reading, Sheet, Study, StudyNote
 
 READERS = frozenset({Role.READER})
 
 
-def studies_for(access: Access) -> QuerySet[Study]:
+def studies_for(access: Access, purpose: Purpose | None = Purpose.ATTACK) -> QuerySet[Study]:
+    """With no `purpose`, those of both kinds."""
     access.require(OVERSEERS)
-    return access.project.studies.select_related("created_by")
+    return access.project.studies.filter(purpose__in=[purpose] if purpose else Purpose).select_related("created_by")
 
 
-def study_for(access: Access, study_id: UUID) -> Study:
+def study_for(access: Access, study_id: UUID, purpose: Purpose | None = Purpose.ATTACK) -> Study:
     """With its counts and its answers, which stay hidden from someone who is still reading it."""
-    study = get_object_or_404(studies_for(access), id=study_id)
+    study = get_object_or_404(studies_for(access, purpose), id=study_id)
     if unfinished(access).filter(study=study).exists():
         raise PermissionDenied("You are a reader in this study, so it is hidden from you until you have finished.")
     return study
@@ -36,8 +38,9 @@ def with_readings(readers: QuerySet[Reader]) -> QuerySet[Reader]:
     )
 
 
-def own_parts(access: Access) -> QuerySet[Reader]:
-    return with_readings(Reader.objects.filter(study__project=access.project, user=access.user))
+def own_parts(access: Access, purpose: Purpose | None = Purpose.ATTACK) -> QuerySet[Reader]:
+    own = Reader.objects.filter(study__project=access.project, user=access.user)
+    return with_readings(own.filter(study__purpose=purpose) if purpose else own)
 
 
 def unfinished(access: Access) -> QuerySet[Reader]:
@@ -52,11 +55,13 @@ def blind_notes(access: Access) -> QuerySet[Any]:
     return notes.values("source")
 
 
-def reader_for(access: Access, study_id: UUID) -> Reader:
+def reader_for(access: Access, study_id: UUID, purpose: Purpose = Purpose.ATTACK) -> Reader:
     """This person's own part in a study that they may read now."""
     access.require(READERS)
-    reader = get_object_or_404(own_parts(access), study=study_id)
+    reader = get_object_or_404(own_parts(access, purpose), study=study_id)
     check_admitted(reader)
+    if access.channel == Channel.TOKEN and access.manages:  # A manager can give themselves a place in any study.
+        fetch_if_governed(Export(access, Content.STUDY, reader.study))
     return reader
 
 

@@ -1,34 +1,69 @@
 """Who may be shown a study's notes. Higher apps add conditions of their own with `@gate`, in their `hooks`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from apps.base.core.errors import ClinSynthError
+from apps.corpora.models import Corpus
 from apps.readers import exposure
-from apps.readers.models import Reader, Reading
+from apps.readers.models import Reader, Study, StudyCorpus
 
 
 class NotAdmitted(ClinSynthError):
     """Readers are shown its message, so it must say nothing of what leaked."""
 
 
-Gate = Callable[[Reading], None]
+@dataclass(frozen=True, slots=True)
+class Showing:
+    """Notes that one person is to be shown, in a study of either kind. Until their link is used, they have no `user`.
+
+    `corpus` is the one that a reader attacks. A judge has none, and is shown all of their study's notes. `seating`
+    is true while their place is being given, when nothing is shown yet.
+    """
+
+    reader: Reader
+    internal: bool
+    corpus: StudyCorpus | None = None
+    seating: bool = False
+
+    @property
+    def study(self) -> Study:
+        return self.reader.study
+
+    @property
+    def corpora(self) -> list[Corpus]:
+        """The released and synthetic corpora that the notes come from. Notes drawn from gold belong to neither."""
+        if self.corpus is None:
+            return self.study.shown_corpora()
+        return [self.corpus.release.corpus] if self.corpus.release else []
+
+
+Gate = Callable[[Showing], None]
 
 GATES: list[Gate] = []
 
 
 def gate(check: Gate) -> Gate:
-    """Register a check that raises `NotAdmitted`. It runs when a place is given, and at each request of its reader.
-
-    A reading has its `corpus`, and whether the reader is `internal`. Until their link is used, they have no `user`.
-    """
+    """Register a check that raises `NotAdmitted`. It runs when a place is given, and at each request of its reader."""
     GATES.append(check)
     return check
 
 
-def pass_gates(reader: Reader) -> None:
+def showings_of(reader: Reader) -> list[Showing]:
+    if reader.study.is_judging:
+        return [Showing(reader, reader.internal)]
+    return [Showing(reader, reading.internal, reading.corpus) for reading in reader.readings.all()]
+
+
+def pass_gates(reader: Reader, *, seating: bool = False) -> None:
+    if reader.study.is_judging and not reader.internal and reader.study.lineup.internal_only:
+        raise NotAdmitted(
+            "Only internal people may judge this study, since some of its synthetic notes are sealed, or come from "
+            "original notes with no guarantee of privacy."
+        )
     for check in GATES:
-        for reading in reader.readings.all():
-            check(reading)
+        for showing in showings_of(reader):
+            check(replace(showing, seating=seating))
 
 
 def ways_seen(reader: Reader, *, past: bool = True) -> list[str]:

@@ -12,7 +12,7 @@ from apps.corpora.access import NOTE_READ
 from apps.corpora.models import Note
 from apps.projects.models import Role
 from apps.projects.services import ROLE_GRANTED
-from apps.readers.models import Phase, Reading, Study, StudyCorpus, StudyNote
+from apps.readers.models import Pair, Phase, Reader, Reading, Study, StudyCorpus, StudyNote
 
 WAYS = {
     "manager": "as a manager",
@@ -60,11 +60,20 @@ def ways_seen(user: User, study: Study, corpora: Sequence[StudyCorpus], *, past:
     # Of two releases of one note, what stays the same is real.
     elsewhere = Reading.objects.filter(reader__user=user, reader__phase__in=_HAVING_READ).exclude(reader__study=study)
     read = list(elsewhere.values_list("corpus", flat=True))
-    found["study"] = touch(StudyNote.objects.filter(corpus__in=read, practice=False), "source")
+    judging = Reader.objects.filter(user=user, phase__in=_HAVING_READ).exclude(study=study)
+    judged = Pair.objects.filter(lineup__study__in=judging.values("study"))
+    found["study"] = (
+        touch(StudyNote.objects.filter(corpus__in=read, practice=False), "source")
+        or touch(judged, "real")
+        or (study.is_judging and touch(judged, "synthetic"))
+    )
     return [way for way, holds in found.items() if holds]
 
 
 def _about_the_same_people(study: Study, corpora: Sequence[StudyCorpus]) -> QuerySet[Note]:
+    if study.is_judging:  # Someone who has met one of its synthetic notes knows that answer too.
+        pairs = study.lineup.pairs
+        return Note.objects.filter(Q(patient__in=pairs.values("real__patient")) | Q(id__in=pairs.values("synthetic")))
     read = StudyNote.objects.filter(corpus__in=corpora, practice=False)
     copies = Q(digest__in=read.exclude(key=[]).values("source__digest"), corpus__project=study.project_id)
     return Note.objects.filter(Q(patient__in=read.values("source__patient")) | copies)

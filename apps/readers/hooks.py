@@ -7,6 +7,7 @@ from apps.projects.invitations import on_acceptance
 from apps.projects.steps import Step, step
 from apps.readers.access import READERS, blind_notes, desks_of, own_parts, studies_for, unfinished
 from apps.readers.admission import NotAdmitted, check_admitted
+from apps.readers.judging.desk import Docket
 from apps.readers.models import Phase, Reader
 from apps.readers.progress import Standing
 from apps.readers.services.enrolling import take_place
@@ -26,22 +27,34 @@ _TASKS = {
 
 @step(order=4, roles=READERS)
 def read(access: Access) -> Step | None:
-    steps = [_task(reader) for reader in own_parts(access).filter(withdrawn=False, study__closed_at=None)]
+    steps = [_task(reader) for reader in own_parts(access, None).filter(withdrawn=False, study__closed_at=None)]
     return min(steps, key=lambda one: (one.done, one.optional), default=None)
 
 
 def _task(reader: Reader) -> Step:
-    title, url = f"Read: {reader.study.name}", reader.get_absolute_url()
+    title, url = f"{'Judge' if reader.study.is_judging else 'Read'}: {reader.study.name}", reader.get_absolute_url()
     if reader.phase == Phase.DONE:
         return Step(title, "You have finished. Thank you.", url, "Open", done=True)
     try:
         check_admitted(reader)
     except NotAdmitted as refusal:
         return Step(title, str(refusal), url, "Open", optional=True)
+    if reader.study.is_judging:
+        return _judging(reader, title)
     detail, button = _TASKS[reader.phase]
     if reader.phase == Phase.STAGE_1:
         detail += f" {counted(sum(Standing(desk).unread for desk in desks_of(reader)), 'note')} to go."
     return Step(title, detail, url, button)
+
+
+def _judging(reader: Reader, title: str) -> Step:
+    if reader.phase == Phase.AGREEMENT:
+        return Step(title, "Start with the confidentiality agreement.", reader.get_absolute_url(), "Start")
+    docket = Docket(reader)
+    if waiting := docket.unanswered_after():
+        url = reverse("readers:judged-note", args=[reader.study.project_id, reader.study_id, waiting.number])
+        return Step(title, f"Real or synthetic? {counted(docket.to_go, 'note')} to go.", url, "Go on judging")
+    return Step(title, "You have answered everything.", reader.get_absolute_url(), "Hand in")
 
 
 @step(order=70, roles=OVERSEERS)
@@ -50,7 +63,7 @@ def study_readers(access: Access) -> Step | None:
     if study := studies_for(access).exclude(id__in=unfinished(access).values("study")).first():
         readers = list(study.readers.all())
         done = sum(reader.finished for reader in readers)
-        detail = f"{study.name}: {done:,} of {counted(len(readers), 'reader')} finished."
+        detail = f"{done:,} of {counted(len(readers), 'reader')} finished “{study.name}”."
         if done:
             return Step(
                 title, detail, reverse("readers:results", args=[study.project_id, study.id, 1]), "Results", True

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from apps.readers.views import reading, results, studies
+from apps.readers.views import judging, lineups, reading, results, studies
 
 of_a_study = [
     path("", studies.study_page, name="study"),
@@ -25,11 +25,23 @@ at_a_desk = [
     path("marks/", reading.marks, name="marks"),
 ]
 
+of_a_lineup = [
+    path("", lineups.lineup_page, name="lineup"),
+    path("judges/", lineups.judges_page, name="judges"),
+    path("results/", lineups.results_page, name="lineup-results"),
+    path("<slug:table>.csv", lineups.table, name="lineup-table"),
+]
+
 in_project: list[URLPattern | URLResolver] = [
     path("studies/", studies.study_list, name="list"),
     path("studies/new/", studies.from_candidates, name="new"),
     path("studies/quick/", studies.from_release, name="quick"),
     path("studies/<uuid:study_id>/", include(of_a_study)),
+    path("studies/judging/new/", lineups.new, name="new-lineup"),
+    path("studies/judging/corpora/", lineups.judged, name="judged"),
+    path("studies/judging/<uuid:study_id>/", include(of_a_lineup)),
+    path("judging/<uuid:study_id>/", judging.task, name="judging"),
+    path("judging/<uuid:study_id>/notes/<int:number>/", judging.note, name="judged-note"),
     path("reading/<uuid:study_id>/", reading.task, name="task"),
     path("reading/<uuid:study_id>/stages/<int:stage>/corpora/<int:position>/", include(at_a_desk)),
 ]

@@ -15,6 +15,18 @@ If I recognise a patient, I will tell the person who invited me.
 
 My marks, my reasons and my time at work are recorded, and are seen by the project's managers and privacy officers."""
 
+_JUDGES_AGREEMENT = """Some of these notes are about patients. Most of their identifiers have been replaced, but real \
+ones may remain in any note.
+
+I will keep everything that I read confidential, and will not copy, photograph, print or pass on any of it.
+
+I will not try to identify anyone, or contact anyone whom the notes mention. If I recognise a patient, I will tell the \
+person who invited me.
+
+I will judge by reading alone. I will not look a note up, put it into any outside service, or confer with another judge.
+
+My answers are recorded, and are seen by the project's managers and privacy officers."""
+
 # By kind, and under "" for any other.
 TIPS = {
     "patient_name": "Is one mention unlike the patient's name elsewhere in their notes? Is a name run into other text?",
@@ -38,6 +50,14 @@ METHODS = {
 DIFFICULTIES = {1: "Very easy", 2: "Easy", 3: "Neither easy nor hard", 4: "Hard", 5: "Very hard"}
 LONGEST_ACCOUNT = 4000
 
+VERDICTS = {"real": "Real", "synthetic": "Synthetic"}
+# What a judge is asked of each note, after whether it is real. Each scale counts from 1.
+SCALES = {
+    "confidence": ("How sure are you?", ("Guessing", "Fairly sure", "Sure")),
+    "readability": ("How well does it read?", ("Garbled", "Poorly", "Passably", "Well", "Fluently")),
+    "coherence": ("How much clinical sense does it make?", ("None", "Little", "Some", "Mostly sound", "Sound")),
+}
+
 
 def agreement_of(study: Study) -> str:
-    return "\n\n".join(filter(None, [_AGREEMENT, study.terms.strip()]))
+    return "\n\n".join(filter(None, [_JUDGES_AGREEMENT if study.is_judging else _AGREEMENT, study.terms.strip()]))

@@ -10,9 +10,11 @@ from apps.corpora.core.notes import Note, Span
 from apps.corpora.core.schemes import DEFAULT_SCHEME
 from apps.formats.core.reading import read_notes
 from apps.formats.core.writing import write_notes
+from apps.surrogates.core.keys import save_key
 from apps.surrogates.core.policies import DEFAULT_POLICY
 from tests.attacks.samples import as_tagged, gold_notes
 from tests.command_line import clinsynth
+from tests.surrogates.marking import KEYS
 from tests.tiny_models import save_encoder
 
 
@@ -22,9 +24,9 @@ def files(tmp_path_factory):
     write_notes(gold, "jsonl", folder / "gold.jsonl")
     write_notes(as_tagged(gold), "jsonl", folder / "tagged.jsonl")
     (folder / "patients.csv").write_text("patient,sex\n" + "".join(f"p{n},{'fm'[n % 2]}\n" for n in range(50)))
-    done = clinsynth(
-        "deidentify", "tagged.jsonl", "--from-spans", "--answer-key", "key.jsonl", "--out", "out.jsonl", cwd=folder
-    )
+    save_key(KEYS[0], folder / "key")  # What an attacker finds depends on the surrogates.
+    arguments = "tagged.jsonl --from-spans --key-file key --answer-key key.jsonl --out out.jsonl"
+    done = clinsynth("deidentify", *arguments.split(), cwd=folder)
     assert done.returncode == 0, done.stderr
     return folder
 

@@ -18,6 +18,7 @@ from apps.releases.services.starting import start_version
 from tests.attacks.samples import AREAS, gold_notes, leaky_release
 from tests.browser import assert_accessible, sign_in
 from tests.factories import api_for, client_for, finished
+from tests.oversight.approving import approved
 
 
 def downloaded(team, attack):
@@ -40,6 +41,7 @@ def test_a_manager_runs_the_parrot_and_an_officer_reads_it(team, monkeypatch):
     attack, officer = Attack.objects.get(), client_for(team.officer)
     assert attack.summary["sentence"] in officer.get(team.url("attacks:release", release.id)).text
     assert "exposed 3 of 3 leaks" in attack.summary["sentence"]
+    approved(team, attack, content="answer-key")
     page = officer.get(attack.get_absolute_url() + "?attacker=parrot").text
     assert '=Per <strong class="hit">vexley</strong> &lt;b&gt;again' in page
     tables = downloaded(team, attack)
@@ -96,6 +98,7 @@ def test_patients_at_risk_are_left_out_of_the_next_version(team):
     assert [(row["k_area"], row["k_insurer"]) for row in tables["combinations"]][-2:] == [("any", "1"), ("any", "any")]
     assert "'=plain<b>" in {row["value"] for row in tables["words"]}
 
+    approved(team, attack, content="crosswalk")
     first, second = api_for(team.officer).get(team.url("api:patients-at-risk", attack.id)).json()[:2]
     manager.post(team.url("attacks:leave-out", attack.id), {"notes": [first["note"]]})
     leave_out, api = team.url("api:leave-out-patients", attack.id), api_for(team.manager)

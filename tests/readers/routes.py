@@ -1,4 +1,6 @@
 from apps.readers.services.enrolling import Place, invite
+from tests.oversight.approving import approved
+from tests.readers import routes_judging
 from tests.readers.studies import Person, leaky_release, study_of
 from tests.routes import MANAGER, OVERSEERS, route
 
@@ -11,6 +13,7 @@ def routes(world):
     corpus, study = made.corpora.get(), made.id
     Person(team, made, team.reader).begin()
     invited, _ = invite(actor=team.manager, study=made, place=Place(external=[corpus]))
+    approved(team, made, content="study")  # The invitation voided the one before.
     desk = (project, study, 1, 1)
 
     def reading(name, *arguments, **methods):
@@ -18,6 +21,7 @@ def routes(world):
         return route(name, *arguments, shows_notes_to=READER, **methods)
 
     return [
+        *routes_judging.routes(world),
         route("readers:list", project, get=OVERSEERS),
         route("readers:new", project, get=MANAGER, post=MANAGER),
         route("readers:quick", project, get=MANAGER, post=MANAGER),

@@ -15,6 +15,7 @@ from apps.readers.services.studies import start_study
 from apps.releases.models import Release
 from apps.releases.services import start_release
 from tests.factories import api_for, finished, note, ward_notes
+from tests.oversight.approving import approved
 
 KINDS = ["patient_name", "clinician_name", "date"]
 
@@ -75,6 +76,8 @@ class Person:
         corpora = {} if "internal" in place else {"external": study.corpora.all()}
         self.reader = enrol(actor=team.manager, study=study, user=self.user, place=Place(**corpora | place))
         self.api, self.stage = api_for(self.user), 0
+        if team.project.is_governed():  # Then an external place needs it.
+            approved(team, study, content="study", recipient=self.user.name)
 
     def url(self, name, *arguments, stage=None, position=1):
         return self.team.url(name, self.study.id, self.stage if stage is None else stage, position, *arguments)
@@ -136,7 +139,7 @@ class Person:
 
 
 def results(team, study, stage=1):
-    answer = api_for(team.officer).get(team.url("api:study-results", study.id, stage))
+    answer = api_for(team.manager).get(team.url("api:study-results", study.id, stage))
     assert answer.status_code == 200
     return answer.json()
 

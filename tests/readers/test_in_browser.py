@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.annotation.pages import Bench, sign_in_quickly
-from tests.browser import assert_accessible
+from tests.browser import assert_accessible, settle
 from tests.factories import PASSWORD
 from tests.readers.studies import leaky_release, results, row
 
@@ -37,7 +37,9 @@ class Reader(Bench):
     def find(self, words, hit=0):
         """Search the corpus, and go to a hit, which is then selected."""
         self.ready()
-        self.press("Escape", "Escape", "f")
+        self.press(*["Escape"] * 3)  # Lets go of an offer, a mark and a selection, which may be these very words.
+        self.shows("#here", "Select with the mouse")
+        self.press("f")
         self.page.get_by_label("Search the whole corpus").last.fill(words)
         self.page.locator("#search-results button", has=self.page.locator(".hit", has_text=words)).nth(hit).click()
         self.shows("#here", f"“{words}”")
@@ -66,6 +68,7 @@ def test_two_readers_go_through_both_stages_to_the_results(live_server, team, ne
     ann.find("Zebedee")
     ann.press("1", "s", "r")
     ann.page.keyboard.type("Not her name elsewhere")
+    ann.shows("#saving", "Saved")
     ann.page.context.set_offline(True)
     ann.press("Enter")
     ann.shows("#trouble", "cannot be reached")
@@ -81,9 +84,13 @@ def test_two_readers_go_through_both_stages_to_the_results(live_server, team, ne
     ann.find("Zebedee", 1)
     ann.press("1")
     ann.shows("#labels [value=patient_name] .count", "2")
+    ann.shows("#saving", "Saved")
     ann.page.get_by_role("link", name="2 notes").click()
     expect(ann.page.locator("mark")).to_have_text(["Zebedee"] * 2)
     ann.click("All notes")
+    settle(ann.page)  # Her last seconds in the editor are sent from here, with no notice and no reload.
+    assert ann.page.locator("#unsent").is_hidden()
+    assert ann.page.evaluate("performance.getEntriesByType('navigation')[0].type") == "navigate"
 
     bo.click("Start reading")
     bo.find("Thistlewood")

@@ -8,6 +8,7 @@ from apps.audit.models import Entry
 from apps.readers.making.plans import ReleasePlan
 from apps.readers.services.studies import add_corpus
 from tests.factories import api_for, client_for, finished
+from tests.oversight.approving import approved
 from tests.readers.studies import NOTES, Person, leaky_release, leaky_study, results, row, study_of
 
 
@@ -61,6 +62,7 @@ def test_each_stage_has_its_results_summaries_pools_worst_case_and_effective_lea
     assert [total[one] for one in ("identifiers", "leaks", "found", "effective_leak_rate")] == [18, 4, 3, 3 / 18]
     assert row(results(team, study, 2)["summaries"], by="overall")["recall_minimum"] == 1
 
+    approved(team, study, content="answer-key")
     leaks = api_for(team.officer).get(team.url("api:study-leaks", study.id, 1)).json()["results"]
     assert [one["found_by_readers"] for one in leaks] == [1, 1, 1, 0]
     assert {"reader": "Bo", "confidence": "likely", "reason": ""} in row(leaks, text="Thistlewood")["finds"]

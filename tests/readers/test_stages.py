@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from apps.audit.models import Entry
+from apps.notices.services import notify
 from tests.factories import client_for
 from tests.readers.studies import Person, leaky_release, leaky_study, study_of
 
@@ -30,6 +31,18 @@ def test_no_note_is_shown_before_the_agreement_and_no_stage_before_the_practice(
     person.end("lesson")
     assert person.note(1, stage=1) == {"detail": "Stage 1 is not open yet."}
     assert person.end("practice").json() == {"detail": "Finish the practice first: 2 notes to go."}
+
+
+def test_the_page_counts_unread_notes_and_not_unread_notices(team, person):
+    pages, task = client_for(person.user), team.url("readers:task", person.study.id)
+    person.end("agreement"), person.end("lesson")
+    assert "Finish the practice notes first" in pages.get(task).text
+    for number in (1, 2):
+        person.change(number, action="read")
+    notify(people=[person.user], project=team.project, title="News", url="/")
+    assert "Finish the practice notes first" not in pages.get(task).text
+    person.end("practice")
+    assert "notes still to read. Hand in stage 1?" in pages.get(task).text
 
 
 def test_practice_is_on_other_patients_with_feedback_once_a_note_is_finished(person):

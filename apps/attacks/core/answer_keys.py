@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from apps.base.core.documents import open_text
 from apps.base.core.errors import InputError
 from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import Scheme
-from apps.releases.core.answer_files import open_answer_key
+from apps.releases.core.answer_files import lies_within
 from apps.releases.core.release import Replacement
 from apps.surrogates.core.patient import Doubt
 
@@ -46,7 +47,7 @@ def join(release: Iterable[Note], originals: Iterable[Note], key: Path, scheme: 
 
 
 def _lines(key: Path) -> Iterator[tuple[str, tuple[int, dict[str, Any]]]]:
-    with open_answer_key(key) as file:
+    with open_text(key) as file:
         for number, text in enumerate(file, 1):
             if not text.strip():
                 continue
@@ -81,13 +82,14 @@ def _replacements(
     found, left, right = [], 0, 0
     for one in sorted(listed, key=lambda one: one["start"]):
         start, end, new_start, new_end = (one[name] for name in _OFFSETS)
-        is_in_order = left <= start < end <= len(original) and right <= new_start <= new_end <= len(released)
-        if not is_in_order or original[left:start] != released[right:new_start]:
+        if start < left or new_start < right or original[left:start] != released[right:new_start]:
             return None
         kind = Kind(one["kind"]) if one.get("kind") in list(Kind) else scheme.kind_of(one["label"])
         kept = original[start:end] == released[new_start:new_end]
         doubt = Doubt(one["doubt"]) if one.get("doubt") in list(Doubt) else None
         stayed = one.get("left", [0, 0])
         found.append(Replacement(start, end, one["label"], kind, new_start, new_end, "", kept, doubt, tuple(stayed)))
+        if not lies_within(found[-1], original, released):
+            return None
         left, right = end, new_end
     return tuple(found) if original[left:] == released[right:] else None

@@ -1,5 +1,7 @@
 from django.urls import include, path
 
-from apps.readers.api import reading, results, studies
+from apps.readers.api import judging, lineups, reading, results, studies
 
-urlpatterns = [path("projects/<uuid:project_id>/", include([*studies.routes, *results.routes, *reading.routes]))]
+_routes = [*studies.routes, *results.routes, *reading.routes, *lineups.routes, *judging.routes]
+
+urlpatterns = [path("projects/<uuid:project_id>/", include(_routes))]

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.exports.api import A_FILE, DownloadView
+from apps.exports.services import Content, Export, fetch_if_governed
 from apps.projects.access import OVERSEERS
 from apps.readers.api.studies import StudyView
 from apps.readers.reports import rows
@@ -62,7 +63,9 @@ class StageLeaks(StudyView):
     @extend_schema(responses=StudyLeakSerializer(many=True))
     def get(self, request: Request, study_id: UUID, stage: int, **_: Any) -> Response:
         """Each leak in context, with who found it in this stage and why. Those that most readers found come first."""
-        leaks: Any = leaks_of(self.access, results_for(self.access, study_id, stage))
+        results = results_for(self.access, study_id, stage)
+        fetch_if_governed(Export(self.access, Content.ANSWER_KEY, results.study))
+        leaks: Any = leaks_of(self.access, results)
         page: Any = self.paginate_queryset(leaks) or []
         record_sources(self.access, (leak.source for leak in page))
         return self.get_paginated_response([rows.leak(leak) for leak in page])

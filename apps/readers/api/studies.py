@@ -11,19 +11,31 @@ from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.accounts.models import User
 from apps.jobs.api import JobSerializer, accepted
 from apps.projects.api_base import ProjectAPIView
 from apps.readers.access import studies_for, study_for
 from apps.readers.api import serializers
-from apps.readers.models import Reader, Study
+from apps.readers.models import Purpose, Reader, Study
 from apps.readers.reports.people import people_of, person_of
 from apps.readers.services import enrolling, studies
 
 
 class StudyView(ProjectAPIView[Study]):
+    purpose = Purpose.ATTACK
+
     @property
     def study(self) -> Study:
-        return study_for(self.access, self.kwargs["study_id"])
+        return study_for(self.access, self.kwargs["study_id"], self.purpose)
+
+    def give_place(
+        self, study: Study, user: User | None, invitee: str, place: enrolling.Place | enrolling.JudgesPlace
+    ) -> tuple[Reader, str | None]:
+        """The place and, where it is for someone new, their link."""
+        if user:
+            return enrolling.enrol(actor=self.access.user, study=study, user=user, place=place), None
+        reader, link = enrolling.invite(actor=self.access.user, study=study, place=place, invitee=invitee)
+        return reader, self.request.build_absolute_uri(link)
 
 
 class Studies(StudyView, generics.ListAPIView[Study]):
@@ -87,15 +99,10 @@ class Readers(StudyView):
     @extend_schema(request=serializers.NewStudyReaderSerializer, responses={201: serializers.InvitedReaderSerializer})
     def post(self, request: Request, **_: Any) -> Response:
         """Give a place to a `user` of the project or, with none, to whoever opens the `link` in the answer."""
-        study, actor, link = self.study, self.access.user, None
-        given = self.given(serializers.NewStudyReaderSerializer)
-        user, invitee = given.pop("user"), given.pop("invitee")
-        if user:
-            reader = enrolling.enrol(actor=actor, study=study, user=user, place=enrolling.Place(**given))
-        else:
-            reader, link = enrolling.invite(actor=actor, study=study, place=enrolling.Place(**given), invitee=invitee)
+        study, given = self.study, self.given(serializers.NewStudyReaderSerializer)
+        reader, link = self.give_place(study, given.pop("user"), given.pop("invitee"), enrolling.Place(**given))
         shown = serializers.StudyReaderSerializer(person_of(reader)).data
-        return Response({**shown, "link": link and request.build_absolute_uri(link)}, status=201)
+        return Response({**shown, "link": link}, status=201)
 
 
 class ReaderView(StudyView):

@@ -8,8 +8,9 @@ from typing import Any
 from apps.corpora.core.coverage import WORD, leaks
 from apps.corpora.core.folding import fold
 from apps.corpora.core.kinds import NAME_KINDS, Kind
-from apps.corpora.core.notes import Note, Span
+from apps.corpora.core.notes import Note
 from apps.corpora.core.schemes import Scheme
+from apps.releases.core.places import released_place
 from apps.releases.core.release import Replacement
 from apps.stats.splits import linked_groups
 from apps.surrogates.core.policies import Policy
@@ -59,7 +60,10 @@ class Keying:
         wanted = [span for span, kind in kinds.items() if not self._is_kept(gold.text[span.start : span.end], kind)]
         treated = self._treated(replacements)
         leaked = set(leaks(gold.text, wanted, [span for one in treated if (span := one.treated(self.policy))]))
-        found = [Instance(*_moved(span, replacements), kinds[span].value, span in leaked) for span in wanted]
+        found = [
+            Instance(*released_place(span.start, span.end, replacements), kinds[span].value, span in leaked)
+            for span in wanted
+        ]
         found += [
             Instance(one.released_start, one.released_end, one.kind.value, gold=False)
             for one in treated
@@ -78,7 +82,7 @@ class Keying:
                 replace(one, start=start, end=end, released_start=moved, released_end=moved + len(placeholder))
             )
             copied, growth = end, growth + len(placeholder) - (end - start)
-        places = [_moved(one, swaps) for one in note.instances]
+        places = [released_place(one.start, one.end, swaps) for one in note.instances]
         instances = [replace(one, start=at[0], end=at[1]) for one, at in zip(note.instances, places, strict=True)]
         return replace(note, text="".join(pieces) + note.text[copied:], instances=tuple(instances))
 
@@ -87,18 +91,6 @@ class Keying:
 
     def _is_kept(self, text: str, kind: Kind) -> bool:
         return kept_on_purpose(text, kind, policy=self.policy, language=self.language)
-
-
-def _moved(span: Span | Instance, replacements: Sequence[Replacement]) -> tuple[int, int]:
-    """Where a span lies after the replacements. An edge inside one of them moves out to that one's own edge."""
-    start, end = span.start, span.end
-    for one in replacements:
-        growth = one.released_end - one.end
-        if one.start < span.start:
-            start = span.start + growth if one.end <= span.start or one.kept else one.released_start
-        if one.start < span.end:
-            end = span.end + growth if one.end <= span.end or one.kept else one.released_end
-    return start, end
 
 
 def with_entities(notes: Sequence[Keyed]) -> list[Keyed]:

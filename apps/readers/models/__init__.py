@@ -1,4 +1,20 @@
+from apps.readers.models.judging import Lineup, Pair, Verdict
 from apps.readers.models.readers import PRACTICE, Phase, Reader, Reading, Sheet
-from apps.readers.models.studies import Arm, GoldUse, Study, StudyCorpus, StudyNote
+from apps.readers.models.studies import Arm, GoldUse, Purpose, Study, StudyCorpus, StudyNote
 
-__all__ = ["PRACTICE", "Arm", "GoldUse", "Phase", "Reader", "Reading", "Sheet", "Study", "StudyCorpus", "StudyNote"]
+__all__ = [
+    "PRACTICE",
+    "Arm",
+    "GoldUse",
+    "Lineup",
+    "Pair",
+    "Phase",
+    "Purpose",
+    "Reader",
+    "Reading",
+    "Sheet",
+    "Study",
+    "StudyCorpus",
+    "StudyNote",
+    "Verdict",
+]

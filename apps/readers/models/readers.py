@@ -11,7 +11,7 @@ PRACTICE = 0  # The stage before stages 1 and 2.
 
 
 class Phase(models.TextChoices):
-    """What a reader has to do next, in order."""
+    """What a reader has to do next, in order. A judge goes from the agreement to stage 1, and is then done."""
 
     AGREEMENT = "agreement", "Agreement"
     LESSON = "lesson", "Lesson"
@@ -32,6 +32,7 @@ class Reader(Record):
     user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     invitation = models.OneToOneField(Invitation, null=True, on_delete=models.SET_NULL, related_name="+")
     arm = models.CharField(max_length=16, choices=Arm.choices, default=Arm.RELEASE)
+    internal = models.BooleanField(default=False, help_text="For a judge. A reader is so or not for each corpus.")
     admitted = models.BooleanField(default=False, help_text="May read though they have seen the originals.")
     seen = models.JSONField(default=list, help_text="The ways in which they had seen the originals while reading.")
     withdrawn = models.BooleanField(default=False)
@@ -50,7 +51,8 @@ class Reader(Record):
         return f"reader {self.id}"
 
     def get_absolute_url(self) -> str:
-        return reverse("readers:task", args=[self.study.project_id, self.study_id])
+        name = "readers:judging" if self.study.is_judging else "readers:task"
+        return reverse(name, args=[self.study.project_id, self.study_id])
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.base.models import Record
-from apps.corpora.models import Layer, Note, Provenance
+from apps.corpora.models import Corpus, Layer, Note, Provenance
 from apps.jobs.models import Drafted
 from apps.projects.models import Project
 from apps.readers.core.advice import Trial
@@ -22,8 +22,16 @@ class Arm(models.TextChoices):
     CONTROL = "control", "Control: redacted"
 
 
+class Purpose(models.TextChoices):
+    ATTACK = "attack", "Find the leaks"
+    JUDGING = "judging", "Real or synthetic?"
+
+
 class Study(Record, Drafted):
+    """A study of attacks has `corpora`, and one of judging has a `lineup`. Both have `readers`."""
+
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="studies")
+    purpose = models.CharField(max_length=16, choices=Purpose.choices, default=Purpose.ATTACK)
     name = models.CharField(max_length=200)
     kinds = models.JSONField(help_text="Those to attack.")
     terms = models.TextField(blank=True, help_text="The site's own additions to the confidentiality agreement.")
@@ -38,10 +46,34 @@ class Study(Record, Drafted):
         return f"study {self.id}"
 
     def get_absolute_url(self) -> str:
-        return reverse("readers:study", args=[self.project_id, self.id])
+        return reverse("readers:lineup" if self.is_judging else "readers:study", args=[self.project_id, self.id])
+
+    @property
+    def is_judging(self) -> bool:
+        return self.purpose == Purpose.JUDGING
+
+    @property
+    def people_url(self) -> str:
+        return reverse("readers:judges" if self.is_judging else "readers:readers", args=[self.project_id, self.id])
+
+    def shown_corpora(self) -> list[Corpus]:
+        """The released and synthetic corpora that its notes come from."""
+        if self.is_judging:
+            return [self.lineup.released, *self.lineup.sources()]
+        return list(Corpus.objects.filter(id__in=self.corpora.values("release__corpus")))
+
+    def external_places(self) -> list[list[str]]:
+        """The place, the arm and any corpus for each external person, in an order that stays. Not who has taken it."""
+        if self.is_judging:
+            places = self.readers.filter(internal=False).values_list("id", "arm")
+            return sorted([str(reader), arm, ""] for reader, arm in places)
+        readings = self.readers.filter(readings__internal=False).values_list("id", "arm", "readings__corpus")
+        return sorted([str(reader), arm, str(corpus)] for reader, arm, corpus in readings)
 
     def originals(self) -> models.QuerySet[Note]:
-        """Of the notes that readers attack, and of those that they practise on."""
+        """Of the notes that readers attack and practise on, or of the real ones that judges get."""
+        if self.is_judging:
+            return Note.objects.filter(id__in=self.lineup.pairs.values("real__source"))
         return Note.objects.filter(id__in=StudyNote.objects.filter(corpus__study=self).values("source"))
 
 

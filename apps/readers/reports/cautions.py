@@ -93,7 +93,9 @@ def cautions_on(corpus: StudyCorpus) -> list[str]:
             release and release.tagger and release.tagger.trained_elsewhere
         ),
     }
-    biases = [f"Biased gold. {bias}" for use in corpus.gold.select_related("layer") for bias in use.layer.biases]
+    biases = [
+        f"Biased gold. {bias}" for use in corpus.gold.select_related("layer__corpus") for bias in use.layer.biases
+    ]
     return [
         *(sentence for sentence, holds in found.items() if holds),
         *biases,

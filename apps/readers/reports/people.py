@@ -35,8 +35,12 @@ class Person:
         if reader.finished:
             return "Finished"
         if reader.withdrawn or reader.study.closed_at:
-            return f"Did not finish: stopped at {reader.get_phase_display().lower()}"
-        return "Held back" if self.is_held else f"At {reader.get_phase_display().lower()}"
+            return f"Did not finish: stopped at {self.step}"
+        return "Held back" if self.is_held else f"At {self.step}"
+
+    @property
+    def step(self) -> str:
+        return self.reader.get_phase_display().lower()
 
     @property
     def stage_1_seconds(self) -> float | None:

@@ -79,11 +79,11 @@ def send_table(access: Access, study: Study, name: str) -> FileResponse:
         Export(access, table.content, study),
         name=f"{'confidential ' * table.confidential}{study.name[:45]} {name}",
         suffix=".csv",
-        write=lambda path: _write(path, list(table.rows(access, study))),
+        write=lambda path: write_rows(path, list(table.rows(access, study))),
     )
 
 
-def _write(path: Path, found: Sequence[Row]) -> None:
+def write_rows(path: Path, found: Sequence[Row]) -> None:
     if not found:
         raise ClinSynthError("That table has no rows yet. Most have none until a reader has finished.")
     write_csv(path, found[0], (row.values() for row in found))

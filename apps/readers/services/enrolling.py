@@ -34,15 +34,23 @@ class Place:
     admitted: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class JudgesPlace:
+    """A judge gets all of their study's notes, and belongs to the institution or does not."""
+
+    internal: bool
+    admitted: bool = False
+
+
 @transaction.atomic
-def invite(*, actor: User, study: Study, place: Place, invitee: str = "") -> tuple[Reader, str]:
+def invite(*, actor: User, study: Study, place: Place | JudgesPlace, invitee: str = "") -> tuple[Reader, str]:
     """The reader's place, and the path of the link that leads to it."""
     invitation, path = invitations.invite(actor=actor, project=study.project, role=Role.READER, invitee=invitee)
     return _seat(actor, Reader(study=study, invitation=invitation), place), path
 
 
 @transaction.atomic
-def enrol(*, actor: User, study: Study, user: User, place: Place) -> Reader:
+def enrol(*, actor: User, study: Study, user: User, place: Place | JudgesPlace) -> Reader:
     if study.readers.filter(user=user).exists():
         raise ClinSynthError(f"{user.name} has a place in this study already.")
     reader = _seat(actor, Reader(study=study, user=user), place)
@@ -55,22 +63,34 @@ def enrol(*, actor: User, study: Study, user: User, place: Place) -> Reader:
     return reader
 
 
-def _seat(actor: User, reader: Reader, place: Place) -> Reader:
-    study, corpora = reader.study, [*place.internal, *place.external]
+def _seat(actor: User, reader: Reader, place: Place | JudgesPlace) -> Reader:
+    study, reader.admitted = reader.study, place.admitted
     if study.closed_at:
         raise ClinSynthError("This study is closed. Reopen it to add readers.")
+    if isinstance(place, JudgesPlace):
+        reader.internal = place.internal
+        reader.save()
+        details: dict[str, int | str] = {"internal": int(place.internal), "external": int(not place.internal)}
+    else:
+        _give_corpora(reader, place)
+        details = {"internal": len(place.internal), "external": len(place.external), "arm": str(place.arm)}
+    pass_gates(reader, seating=True)
+    ENROLLED.record(
+        actor=actor, project=study.project, target=reader, study=study.id, admitted=place.admitted, **details
+    )
+    return reader
+
+
+def _give_corpora(reader: Reader, place: Place) -> None:
+    study, corpora = reader.study, [*place.internal, *place.external]
     if not corpora or any(corpus.study_id != study.id for corpus in corpora):
         raise ClinSynthError("Give the reader at least one of this study's corpora.")
     if len(set(corpora)) < len(corpora):
         raise ClinSynthError("A reader is either internal or external to a corpus, and reads it once.")
-    reader.arm, reader.admitted = place.arm, place.admitted
+    reader.arm = place.arm
     reader.save()
     for position, corpus in enumerate(sorted(corpora, key=lambda corpus: corpus.created_at), 1):
         reader.readings.create(corpus=corpus, position=position, internal=corpus in place.internal)
-    pass_gates(reader)
-    details = {"internal": len(place.internal), "external": len(place.external), "admitted": place.admitted}
-    ENROLLED.record(actor=actor, project=study.project, target=reader, study=study.id, arm=str(place.arm), **details)
-    return reader
 
 
 def take_place(invitation: Invitation, user: User) -> None:
@@ -95,7 +115,8 @@ def withdraw(*, actor: User, reader: Reader) -> None:
     """Someone who has begun stays in the results, as not having finished: nobody is dropped for what they found."""
     reader = Reader.objects.select_for_update().get(id=reader.id)
     if reader.finished:
-        raise ClinSynthError("This reader has handed in both stages, so their results stand.")
+        work = "their answers" if reader.study.is_judging else "both stages"
+        raise ClinSynthError(f"This reader has handed in {work}, so their results stand.")
     WITHDRAWN.record(actor=actor, project=reader.study.project, target=reader)
     if reader.invitation and reader.link_is_open:
         invitations.withdraw(actor=actor, invitation=reader.invitation)

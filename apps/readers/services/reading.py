@@ -50,7 +50,7 @@ class StaleError(ClinSynthError):
 @transaction.atomic
 def save_marks(*, desk: Desk, note: StudyNote, edit: Edit) -> Sheet:
     """Each change is applied once, and never over one that its sender has not seen."""
-    reader = _locked(desk.reader)
+    reader = locked(desk.reader)
     check_stage(reader, desk.stage)
     sheet, _ = Sheet.objects.get_or_create(reading=desk.reading, stage=desk.stage, note=note)
     if edit.key in sheet.changes:
@@ -72,7 +72,7 @@ def save_marks(*, desk: Desk, note: StudyNote, edit: Edit) -> Sheet:
 
 @transaction.atomic
 def record_time(*, reader: Reader, stage: int, seconds: float) -> None:
-    reader = _locked(reader)
+    reader = locked(reader)
     check_stage(reader, stage)
     _add_time(reader, seconds)
 
@@ -93,7 +93,7 @@ def record_showing(desk: Desk, numbers: Sequence[int], *, searched: bool = False
 @transaction.atomic
 def complete(*, reader: Reader, phase: str, answers: Mapping[str, Any] | None = None) -> Reader:
     """End the reader's current phase, which they name: a second click must not hand in the next one too."""
-    reader = _locked(reader)
+    reader = locked(reader)
     if phase != reader.phase or phase not in STEPS:
         raise ClinSynthError(f"That is not your current step, which is: {reader.get_phase_display().lower()}.")
     if problems := progress.obstacles(reader):
@@ -120,6 +120,6 @@ def _carry_over(reader: Reader) -> None:
     )
 
 
-def _locked(reader: Reader) -> Reader:
+def locked(reader: Reader) -> Reader:
     """So that no change slips in beside the handing in of its stage."""
     return Reader.objects.select_for_update().get(id=reader.id)

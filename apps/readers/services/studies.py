@@ -95,7 +95,9 @@ def delete_study(*, actor: User, study: Study) -> None:
     _refuse_while_building(study)
     DELETED.record(actor=actor, project=study.project, target=study)
     Invitation.objects.open().filter(id__in=study.readers.values("invitation")).update(closed_at=timezone.now())
-    made = list(study.corpora.values_list("provenance", flat=True))
+    made = (
+        [study.lineup.provenance_id] if study.is_judging else list(study.corpora.values_list("provenance", flat=True))
+    )
     study.delete()
     Provenance.objects.filter(id__in=made).delete()
 

@@ -4,6 +4,8 @@ from django import template
 
 from apps.base.templatetags.figures import NOT_COMPUTABLE
 from apps.corpora.models import Label
+from apps.readers.core.crossed import Estimate
+from apps.readers.judging import sentences
 
 register = template.Library()
 
@@ -25,3 +27,8 @@ def or_dash(shown: str) -> str:
 @register.filter
 def label(labels: Mapping[str, Label], kind: str) -> Label | None:
     return labels.get(kind)
+
+
+@register.filter
+def interval(estimate: Estimate, places: int | None = None) -> str:
+    return sentences.interval(estimate, places=places)

@@ -13,6 +13,7 @@ from apps.projects.access import MANAGERS, OVERSEERS, Access, project_view
 from apps.projects.views.people import show_link
 from apps.readers.access import studies_for, study_for
 from apps.readers.core import advice, drawing
+from apps.readers.forms.judging import JudgesPlaceForm
 from apps.readers.forms.readers import PlaceForm
 from apps.readers.forms.studies import CandidatesForm, CorpusForm, QuickForm
 from apps.readers.models import Study, StudyCorpus
@@ -26,7 +27,7 @@ _PAGE = 25
 
 @project_view(get=OVERSEERS)
 def study_list(request: HttpRequest, access: Access) -> HttpResponse:
-    page = Paginator(studies_for(access).prefetch_related("readers"), _PAGE).get_page(request.GET.get("page"))
+    page = Paginator(studies_for(access, None).prefetch_related("readers"), _PAGE).get_page(request.GET.get("page"))
     rows = [(study, sum(reader.finished for reader in study.readers.all())) for study in page]
     return render(request, "readers/list.html", {"page": page, "rows": rows})
 
@@ -79,11 +80,11 @@ def readers_page(request: HttpRequest, access: Access, study_id: UUID) -> HttpRe
     form = PlaceForm(study, posted(request))
     if form.is_valid():
         with refusals_on(form):
-            return _give_place(request, access, study, form)
+            return give_place(request, access, study, form)
     return render(request, "readers/readers.html", {"study": study, "people": people_of(study), "form": form})
 
 
-def _give_place(request: HttpRequest, access: Access, study: Study, form: PlaceForm) -> HttpResponse:
+def give_place(request: HttpRequest, access: Access, study: Study, form: PlaceForm | JudgesPlaceForm) -> HttpResponse:
     if user := form.cleaned_data["user"]:
         enrolling.enrol(actor=access.user, study=study, user=user, place=form.place)
         messages.success(request, f"{user.name} will find the study on the project's first page.")
@@ -96,18 +97,18 @@ def _give_place(request: HttpRequest, access: Access, study: Study, form: PlaceF
 
 @project_view(post=MANAGERS)
 def admit(request: HttpRequest, access: Access, study_id: UUID, reader_id: UUID) -> HttpResponse:
-    reader = get_object_or_404(study_for(access, study_id).readers, id=reader_id)
+    reader = get_object_or_404(study_for(access, study_id, None).readers, id=reader_id)
     enrolling.admit(actor=access.user, reader=reader)
     messages.success(request, f"{reader.name} can read. The results will say that they have seen the originals.")
-    return redirect("readers:readers", access.project.id, study_id)
+    return redirect(reader.study.people_url)
 
 
 @project_view(post=MANAGERS)
 def withdraw(request: HttpRequest, access: Access, study_id: UUID, reader_id: UUID) -> HttpResponse:
-    reader = get_object_or_404(study_for(access, study_id).readers, id=reader_id)
+    reader = get_object_or_404(study_for(access, study_id, None).readers, id=reader_id)
     enrolling.withdraw(actor=access.user, reader=reader)
     messages.success(request, f"{reader.name} can no longer read this study.")
-    return redirect("readers:readers", access.project.id, study_id)
+    return redirect(reader.study.people_url)
 
 
 @project_view(post=MANAGERS)
@@ -118,7 +119,7 @@ def weaken(request: HttpRequest, access: Access, study_id: UUID, corpus_id: UUID
 
 @project_view(post=MANAGERS)
 def set_closed(request: HttpRequest, access: Access, study_id: UUID, closed: bool) -> HttpResponse:
-    study = study_for(access, study_id)
+    study = study_for(access, study_id, None)
     studies.set_closed(actor=access.user, study=study, closed=closed)
     messages.success(request, "Readers can no longer open its notes." if closed else "Readers can go on.")
     return redirect(study)
@@ -126,6 +127,6 @@ def set_closed(request: HttpRequest, access: Access, study_id: UUID, closed: boo
 
 @project_view(post=MANAGERS)
 def delete(request: HttpRequest, access: Access, study_id: UUID) -> HttpResponse:
-    studies.delete_study(actor=access.user, study=study_for(access, study_id))
+    studies.delete_study(actor=access.user, study=study_for(access, study_id, None))
     messages.success(request, "The study is deleted.")
     return redirect("readers:list", access.project.id)

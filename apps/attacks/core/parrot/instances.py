@@ -7,6 +7,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Span
 from apps.corpora.core.schemes import Scheme
 from apps.releases.core.gold import LeakCount
+from apps.releases.core.places import released_place
 from apps.releases.core.release import Replacement
 from apps.surrogates.core.policies import Policy
 from apps.surrogates.core.rewriting import kept_on_purpose
@@ -64,14 +65,7 @@ class Instances:
         return span not in leaked and not kept_on_purpose(text, kind, policy=self._policy, language=self._language)
 
     def _moved(self, span: Span, replacements: Sequence[Replacement]) -> Instance:
-        """An edge inside a replacement moves out to that replacement's own."""
-        start, end = span.start, span.end
-        for change in replacements:
-            growth = change.released_end - change.end
-            if change.start <= span.start:
-                start = span.start + growth if change.end <= span.start else change.released_start
-            if change.start < span.end:
-                end = span.end + growth if change.end <= span.end else change.released_end
+        start, end = released_place(span.start, span.end, replacements, widen_in_kept=True)
         return Instance(start, end, span.label, self._scheme.kind_of(span.label))
 
 

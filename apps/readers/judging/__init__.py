@@ -1,0 +1,1 @@
+"""The study in which people judge whether notes are real or synthetic."""
