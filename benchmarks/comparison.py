@@ -15,13 +15,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 from apps.comparison.core.figures import written
-from apps.comparison.core.groups import GROUPS, METHOD_VERSION, QUICK, measure
+from apps.comparison.core.groups import GROUPS, METHOD_VERSION, QUICK, headlines, measure
 from apps.comparison.core.inputs import Comparison
 from apps.comparison.core.neighbours import nearest_neighbours
 from apps.comparison.core.ngrams import encode
@@ -42,11 +44,14 @@ SHOWN = {
 SLOW = {
     "neural": ["tstr_neural"],
     "embedding": ["mauve_pretrained"],
-    "perplexity": ["reference_perplexity", "generator_perplexity"],
 }
+PERPLEXITY = {"perplexity": ["reference_perplexity", "generator_perplexity"]}
 SIZES = (1000, 10_000, 100_000)
 GROWTH_WORDS = 200
 OPTIONS = Options(label_field=LABEL)
+# As much as a CPU fine-tunes in minutes: a small encoder, the three commonest labels, and few notes.
+SMALL_ENCODER, ENCODER_LABELS, FEW_NOTES = "sentence-transformers/all-MiniLM-L6-v2", 3, 50
+DRAWS = 20
 
 
 def mtsamples(data):
@@ -70,13 +75,14 @@ def row(title, results, shown):
     print(f"| {title} | {' | '.join(cells)} | {flagged} |", flush=True)
 
 
-def generators(options, shown):
+def generators(options, shown, chosen=OPTIONS):
     train, test = mtsamples(options.data)
     heading("Run", shown)
     for folder in kept_runs(options.data, options.work, options.runs):
         notes = folder / "notes.jsonl"
-        comparison = Comparison(train, read(notes), test, OPTIONS, generator=store.load(folder / "generator"))
-        stamp, results = hashlib.sha256(notes.read_bytes()).hexdigest()[:12], {}
+        comparison = Comparison(train, read(notes), test, chosen, generator=store.load(folder / "generator"))
+        other = b"" if chosen == OPTIONS else repr(chosen).encode()
+        stamp, results = hashlib.sha256(notes.read_bytes() + other).hexdigest()[:12], {}
         for group in shown:
             kept = folder / f"{group}-{METHOD_VERSION}-{stamp}.json"
             if not kept.exists():
@@ -85,9 +91,16 @@ def generators(options, shown):
         row(folder.name, results, shown)
 
 
-def can_fail(options):
-    train, test = mtsamples(options.data)
-    generator = random.Random(0)
+def encoder(options):
+    counts = Counter(note.meta[LABEL] for note in mtsamples(options.data)[0])
+    labels = tuple(label for label, _ in counts.most_common(ENCODER_LABELS))
+    chosen = replace(OPTIONS, label_values=labels, most_notes=FEW_NOTES, encoder=SMALL_ENCODER)
+    generators(options, {"documents": ["tstr"], "encoder": ["tstr_encoder"]}, chosen)
+
+
+def stand_ins(train, seed):
+    """290 training notes, and what stands in for synthetic ones."""
+    generator = random.Random(seed)
     drawn = generator.sample(train, 580)
     others, real = drawn[:290], drawn[290:]
     words = [word for note in others for word in note.text.split()]
@@ -100,10 +113,36 @@ def can_fail(options):
     corpora = {
         name: [replace(n, text=text) for n, text in zip(others, own, strict=True)] for name, own in corpora.items()
     }
+    return real, corpora
+
+
+def can_fail(options):
+    train, test = mtsamples(options.data)
+    real, corpora = stand_ins(train, 0)
     heading("290 notes", SHOWN)
     for name, notes in {**corpora, "The training notes": real}.items():
         comparison = Comparison(real, notes, test, OPTIONS)
         row(name, {group: measure(group, comparison) for group in SHOWN}, SHOWN)
+
+
+def draws(options):
+    """How much of `can_fail` is the luck of one draw of notes."""
+    train, test = mtsamples(options.data)
+    found = {}
+    for seed in range(DRAWS):
+        real, corpora = stand_ins(train, seed)
+        for name in list(corpora)[:2]:
+            # Only the classifier needs held-out notes, and only its grid needs the smaller sets of labels.
+            with mock.patch("apps.comparison.core.labels.SIZES", ()):
+                results = {"documents": measure("documents", Comparison(real, corpora[name], test, OPTIONS))}
+            bare = Comparison(real, corpora[name], (), OPTIONS)
+            results |= {group: measure(group, bare) for group in ("mauve", "adversary")}
+            for figure, value in headlines(results).items():
+                found.setdefault((name, figure), []).append(value)
+    commonest = max(Counter(note.meta[LABEL] for note in test).values()) / len(test)
+    print(f"\n{DRAWS} draws. Always guessing the commonest label gives {commonest:.3f}.")
+    for (name, figure), values in found.items():
+        print(f"{name}, {figure}: mean {np.mean(values):.3f}; {' '.join(f'{one:.3f}' for one in sorted(values))}")
 
 
 def identifiers(options):
@@ -204,13 +243,18 @@ def neighbours(options):
 
 
 PARTS = {
-    "engines": lambda options: generators(options, SHOWN),
+    "engines": lambda options: generators(options, SHOWN | {"membership": ["membership_auc"]}),
     "can-fail": can_fail,
+    "draws": draws,
     "identifiers": identifiers,
     "speed": speed,
     "growth": growth,
     "neighbours": neighbours,
+}
+SLOW_PARTS = {
     "slow": lambda options: generators(options, SLOW),
+    "perplexity": lambda options: generators(options, PERPLEXITY, replace(OPTIONS, most_notes=FEW_NOTES)),
+    "encoder": encoder,
 }
 
 
@@ -218,13 +262,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds mtsamples/ and meddocan/")
     parser.add_argument("--work", type=Path, required=True, help="where generators, notes and figures are kept")
-    usual = [name for name in PARTS if name != "slow"]
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=usual, help="by default, all but slow")
+    parts = PARTS | SLOW_PARTS
+    parser.add_argument("--only", nargs="+", choices=parts, default=PARTS, help=f"by default: {', '.join(PARTS)}")
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS, metavar="RUN", help=", ".join(RUNS))
     parser.add_argument("--sizes", nargs="+", type=int, default=SIZES, metavar="N", help="of the corpora for growth")
     options = parser.parse_args()
     for name in options.only:
-        PARTS[name](options)
+        parts[name](options)
 
 
 if __name__ == "__main__":

@@ -14,17 +14,17 @@ from apps.comparison.core.labels import Labelling, labelling_of
 from apps.comparison.core.results import Cell, Estimate, Figure, NotComputableError, Result, Table
 from apps.comparison.core.sampling import count_words, cut_like, hold_out, patient_numbers, sample
 from apps.corpora.core.notes import Note
+from apps.ml.classifiers.counted import CountedLearner
 from apps.ml.classifiers.encoder import EncoderLearner
 from apps.ml.classifiers.neural import NeuralLearner
 from apps.ml.classifiers.protocol import Classifier, Learner, predict
-from apps.ml.classifiers.quick import QuickLearner
 
 # What a classifier is trained on. The first is the ceiling of the second.
 MATCHED, SYNTHETIC, REAL, MIXED = "Real, matched", "Synthetic", "Real", "Real plus synthetic"
 ALL_SYNTHETIC = "Synthetic, all"
 
-_FEWEST_TESTED = 10
-_COLUMNS = ("Labels", "Trained on", "Training notes", "Tested on", "Test notes", "Accuracy", "Low", "High")
+FEWEST_TESTED = 10
+GRID_COLUMNS = ("Labels", "Trained on", "Training notes", "Tested on", "Test notes", "Accuracy", "Low", "High")
 
 TSTR = Measure(
     "tstr",
@@ -55,7 +55,7 @@ Grid = dict[tuple[str, str], _Cell]
 
 
 def with_quick(comparison: Comparison, progress: Progress) -> Result:
-    return _measure(comparison, QuickLearner(), "", progress)
+    return _measure(comparison, CountedLearner(), "", progress)
 
 
 def with_neural(comparison: Comparison, progress: Progress) -> Result:
@@ -70,8 +70,9 @@ def with_encoder(comparison: Comparison, progress: Progress) -> Result:
 def _measure(comparison: Comparison, learner: Learner, slow: str, progress: Progress) -> Result:
     """`slow` names a slow classifier, and ends the names of its figures and tables."""
     sides = comparison.sides
-    for name, notes in {"real": sides.real, "synthetic": sides.synthetic, "held-out": sides.holdout}.items():
+    for name, notes in {"real": sides.real, "synthetic": sides.synthetic}.items():
         require_notes(notes, name)
+    sides.require_holdout()
     labelling, figures, tables = labelling_of(comparison), list[Figure](), list[Table]()
     rows: list[tuple[Cell, ...]] = []
     for labels in reversed(labelling.sets):
@@ -94,7 +95,7 @@ def _measure(comparison: Comparison, learner: Learner, slow: str, progress: Prog
             tables.append(_by_label(labels, real[SYNTHETIC], real[MATCHED]))
     if rows:
         sentence = "Matched real notes are as many as the synthetic ones, and cut to their lengths."
-        tables.insert(0, Table("grid", "Accuracy by training and test source", _COLUMNS, tuple(rows), sentence))
+        tables.insert(0, Table("grid", "Accuracy by training and test source", GRID_COLUMNS, tuple(rows), sentence))
     ending = f"_{slow}" if slow else ""
     left_out = sum(
         labelling.label(note, labelling.values) is None for note in (*sides.real, *sides.synthetic, *sides.holdout)
@@ -148,7 +149,7 @@ class _Trial:
         grid = {}
         for done, (name, notes, tested) in enumerate(plan):
             self._progress(f"Classifying {len(self._labels)} labels", done, len(plan))
-            if tested := [test for test in tested if len(tests[test]) >= _FEWEST_TESTED]:
+            if tested := [test for test in tested if len(tests[test]) >= FEWEST_TESTED]:
                 classifier = self._learner.fit([note.text for note in notes], self._truth(notes))
                 grid.update({(name, test): self._test(classifier, len(notes), tests[test]) for test in tested})
         return grid

@@ -41,7 +41,8 @@ class Measure:
             value += " (95% interval {} to {})".format(*(written(end, self.unit) for end in own.interval))
         sentences = [f"{self.says.format(value)}."]
         if ceiling:
-            sentences.append(f"{self.ceiling_says.format(written(ceiling.value, self.unit))}{_verdict(own, ceiling)}.")
+            verdict = _verdict(own, ceiling, flagged)
+            sentences.append(f"{self.ceiling_says.format(written(ceiling.value, self.unit))}{verdict}.")
         return Figure(
             self.name,
             self.title,
@@ -86,12 +87,18 @@ def is_above(first: Estimate, second: Estimate) -> bool:
     )
 
 
-def _verdict(own: Estimate, ceiling: Estimate) -> str:
+def clearly_differ(first: Estimate, second: Estimate) -> bool:
     """By the interval of a difference that Newcombe builds from two intervals."""
-    low, high = sorted((own, ceiling), key=lambda estimate: estimate.value)
-    if not low.interval or not high.interval or low.value == high.value:
+    low, high = sorted((first, second), key=lambda estimate: estimate.value)
+    if not low.interval or not high.interval:
+        return low.value != high.value
+    return high.value - low.value > math.hypot(low.interval[1] - low.value, high.value - high.interval[0])
+
+
+def _verdict(own: Estimate, ceiling: Estimate, flagged: bool) -> str:
+    """One copied note is a leak, however little it moves a share, so a flag is never put down to chance."""
+    if not own.interval or not ceiling.interval or own.value == ceiling.value:
         return ""
-    margin = math.hypot(low.interval[1] - low.value, high.value - high.interval[0])
-    if high.value - low.value <= margin:
-        return "; the difference may be chance"
-    return f", which is clearly {'lower' if low is ceiling else 'higher'}"
+    if not clearly_differ(own, ceiling):
+        return "" if flagged else "; the difference may be chance"
+    return f", which is clearly {'lower' if ceiling.value < own.value else 'higher'}"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from apps.comparison.core.inputs import Comparison
 
 # Of the methods. Raise it when the same notes would give other figures, so that stored ones count as stale.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ GROUPS = {
     for group in (
         Group("copying", "Copying", "leakage", "copying:measure"),
         Group("identifiers", "Real identifiers", "leakage", "identifiers:measure"),
+        Group("membership", "Membership inference", "leakage", "membership:from_text"),
         Group("mauve", "MAUVE", "utility", "mauve:with_quick"),
         Group("adversary", "Real or synthetic", "utility", "adversary:measure"),
         Group("words", "Words", "utility", "words:measure"),
@@ -44,10 +45,12 @@ GROUPS = {
         Group("tagger", "A tagger trained on synthetic notes", "utility", "tagger_transfer:measure", False),
         Group("embedding", "MAUVE, by a pretrained model", "utility", "mauve:with_pretrained", False, "embedder"),
         Group("perplexity", "Perplexity", "utility", "perplexity:measure", False, "reference_model"),
+        Group("likelihood", "Membership inference, by likelihood", "leakage", "membership:by_likelihood", False),
         Group("encoder", "Labels, by a pretrained encoder", "utility", "documents:with_encoder", False, "encoder"),
     )
 }
 QUICK = tuple(name for name, group in GROUPS.items() if group.is_quick)
+QUICK_LEAKAGE = tuple(name for name in QUICK if GROUPS[name].topic == "leakage")
 
 # The figures that sum up a comparison, each with its group.
 HEADLINES = {"tstr": "documents", "mauve": "mauve", "ac1": "adversary"}
@@ -60,7 +63,7 @@ def measure(name: str, comparison: "Comparison", progress: Progress = unwatched)
     try:
         with (
             memory_explained("measuring", "compare fewer notes"),
-            _on_one_thread() if group.is_quick else nullcontext(),
+            on_one_thread() if group.is_quick else nullcontext(),
         ):
             result: Result = resolve_name(f"apps.comparison.core.{group.function}")(comparison, progress)
     except NotComputableError as error:
@@ -73,7 +76,7 @@ def headlines(results: Mapping[str, Result]) -> dict[str, float | None]:
     return {name: figure.value if figure else None for name, figure in figures.items()}
 
 
-def _on_one_thread() -> AbstractContextManager[object]:
+def on_one_thread() -> AbstractContextManager[object]:
     """The matrices are small, and on a busy machine threads would mostly wait for each other."""
     from threadpoolctl import threadpool_limits
 

@@ -63,6 +63,7 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
         [list(_hits(own, register, diagnoses, progress)) for own in notes],
         list(map(patient_numbers, notes)),
     )
+    reach = _reach(comparison)
 
     def figure(measure: Measure, counts: Callable[[_Hit], bool]) -> Figure:
         held = [
@@ -71,7 +72,7 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
         ]
         # Whatever the cause, a reader would take it for that patient's.
         flagged = bool(held[0].any()) if measure is DIRECT else is_in_excess(*held)
-        also = f"Such synthetic notes: {held[0].sum():,} of {len(notes[0]):,}."
+        also = f"Such synthetic notes: {held[0].sum():,} of {len(notes[0]):,}. {reach}"
         return measure.figure(*map(share, held, patients), also=also, flagged=flagged)
 
     figures = (
@@ -84,6 +85,11 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
     notices = []
     if unannotated := sum(note.spans is None for note in sides.real):
         notices.append(f"Training notes with no gold, whose identifiers were not sought: {unannotated:,}.")
+    if any(note.patient is None and note.spans for note in sides.real):
+        notices.append(
+            "A name or number that recurs in training notes with no patient counts as several patients', unless the "
+            "patient table has it. So the identifiers of one patient may be too few."
+        )
     gravest = _gravest(hits[0])
     return Result(
         figures,
@@ -92,6 +98,16 @@ def measure(comparison: Comparison, progress: Progress) -> Result:
         quoting_tables=(_found(gravest, sides.synthetic),),
         pairs=tuple(_pair(hit, sides.synthetic[hit.at]) for hit, _ in gravest[:_PAIRS]),
     )
+
+
+def _reach(comparison: Comparison) -> str:
+    """A zero must not pass for a search of every patient."""
+    notes = comparison.sides.real
+    known = {patient_of(note) for note in notes if note.spans is not None or patient_of(note) in comparison.patients}
+    patients = len(set(map(patient_of, notes)))
+    if len(known) == patients:
+        return ""
+    return f"Identifiers are known for only {len(known):,} of the {patients:,} training patients."
 
 
 def _hits(notes: Sequence[Note], register: Register, diagnoses: Diagnoses, progress: Progress) -> Iterator[_Hit]:

@@ -16,12 +16,20 @@ from apps.taggers.core.protocol import Tagger
 
 @dataclass(frozen=True, slots=True)
 class Sides:
-    """The notes that count. `holdout` is empty, or else large enough and apart from `real`."""
+    """The notes that count. `holdout` is empty, or else large enough and apart from `real`.
+
+    Where it is empty, `why_no_holdout` gives the reason.
+    """
 
     real: list[Note]
     synthetic: list[Note]
     holdout: list[Note]
     notices: tuple[str, ...]
+    why_no_holdout: str
+
+    def require_holdout(self) -> None:
+        if not self.holdout:
+            raise NotComputableError(self.why_no_holdout)
 
 
 @dataclass(frozen=True)
@@ -51,15 +59,17 @@ class Comparison:
         apart = _apart(holdout, real)
         if len(apart) < len(holdout):
             notices.append(f"Held-out notes left out for repeating a training note: {len(holdout) - len(apart):,}.")
+        why_no_holdout = ""
         if len(apart) < FEWEST_NOTES:
-            notices.append(f"There are no ceilings, since {too_few(len(apart), 'held-out')}.")
+            why_no_holdout = too_few(len(apart), "held-out")
+            notices.append(f"There are no ceilings, since {why_no_holdout}.")
             apart = []
         if any(note.patient is None for note in (*real, *apart)):
             notices.append(
                 "Some real notes have no patient, and each counts as its own. If they share patients, intervals are "
                 "too narrow and an overlap with the held-out notes goes unseen."
             )
-        return Sides(real, synthetic, apart, tuple(notices))
+        return Sides(real, synthetic, apart, tuple(notices), why_no_holdout)
 
     @cached_property
     def matched(self) -> Matched:

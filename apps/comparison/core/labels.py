@@ -53,6 +53,12 @@ def labelling_of(comparison: Comparison) -> Labelling:
     return Labelling(field, tuple(sorted(values, key=lambda value: (-counts[value], value))))
 
 
+def one_sided(real: Sequence[Note], holdout: Sequence[Note], field: str) -> list[str]:
+    """Labels that would count, and that one of the real sides lacks."""
+    held = [{value for note in notes for value in values_of(note, field)} for notes in (real, holdout)]
+    return sorted((_common(real, field, ()) | _common(holdout, field, ())) - (held[0] & held[1]))
+
+
 def _common(notes: Sequence[Note], field: str, known: Collection[str]) -> set[str]:
     held = [(value, note.patient_key) for note in notes for value in values_of(note, field, known)]
     counts, patients = Counter(value for value, _ in held), Counter(value for value, _ in set(held))

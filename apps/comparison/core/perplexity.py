@@ -7,7 +7,7 @@ import numpy as np
 from apps.base.core.progress import Progress
 from apps.comparison.core.estimates import of_sums
 from apps.comparison.core.figures import Measure
-from apps.comparison.core.inputs import Comparison, too_few
+from apps.comparison.core.inputs import Comparison
 from apps.comparison.core.ngrams import Ints
 from apps.comparison.core.results import Estimate, Figure, Result
 from apps.comparison.core.sampling import cut, cut_alike, sample
@@ -56,7 +56,7 @@ def _under_generator(comparison: Comparison, progress: Progress) -> Figure:
     if not ENGINES[generator.plan.engine].is_readable:
         return GENERATOR.missing(f"the {generator.plan.engine} engine is no language model")
     if not sides.holdout:
-        return GENERATOR.missing(too_few(len(comparison.holdout), "held-out"))
+        return GENERATOR.missing(sides.why_no_holdout)
     count = min(_MOST_NOTES, options.most_notes, len(sides.real), len(sides.holdout))
     drawn = (sample(notes, count, f"{options.seed} perplexity") for notes in (sides.holdout, sides.real))
     both = cut_alike(*([cut(note, _MOST_WORDS) for note in notes] for notes in drawn)).samples

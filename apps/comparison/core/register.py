@@ -18,7 +18,8 @@ from apps.taggers.core.wordlists import zipfs
 
 _PIECE = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*|\d+")
 _TOO_BROAD = frozenset({Kind.AGE, Kind.SEX, Kind.RELATIVE, Kind.PROFESSION, Kind.STATE, Kind.COUNTRY})
-_DIRECT = frozenset({Kind.PATIENT_NAME, Kind.IDENTIFIER, Kind.PHONE, Kind.EMAIL, Kind.STREET})
+# Many schemes have one label for all names, and a relative's leads to the patient too.
+_DIRECT = frozenset({Kind.PATIENT_NAME, Kind.OTHER_NAME, Kind.IDENTIFIER, Kind.PHONE, Kind.EMAIL, Kind.STREET})
 # Anything shorter, and any commoner word by itself, turns up by chance. The frequency is once in a million words.
 _SHORTEST_WORD, _SHORTEST_CODE, _RARE_ZIPF = 4, 5, 3.0
 
@@ -62,8 +63,12 @@ def form_of(text: str) -> str:
 class Register:
     def __init__(self, notes: Iterable[Note], records: Iterable[PatientRecord], scheme: Scheme, language: str) -> None:
         self.identifiers: dict[str, Identifier] = {}
-        self._language = language
+        self._language, self._unowned = language, set[str]()
+        records = list(records)
+        listed = {record.id for record in records}
         for note in notes:
+            if note.patient is None and note.id not in listed:
+                self._unowned.add(note.id)
             for span in note.spans or ():
                 place = Place(note.id, span.start, span.end)
                 self._add(note.text[span.start : span.end], scheme.kind_of(span.label), patient_of(note), place)
@@ -116,8 +121,17 @@ class Register:
             digits = "".join(filter(str.isdecimal, form))
             found |= dict.fromkeys((digits.lstrip("0"), digits[-10:].lstrip("0")), True)
         for own, is_whole in found.items():
-            if self._is_telling(own):
-                self.identifiers.setdefault(own, Identifier(kind, is_whole, place)).patients.add(patient)
+            if self._is_telling(own) or (is_whole and kind in NAME_KINDS):
+                self._enter(own, Identifier(kind, is_whole, place, {patient}))
+
+    def _enter(self, form: str, new: Identifier) -> None:
+        """Of all that a form is called, the gravest counts."""
+        known = self.identifiers.setdefault(form, new)
+        if new.is_direct and not (known.is_whole and known.kind in _DIRECT):
+            known.kind, known.is_whole = new.kind, True
+        if new.place is None:  # The table says whose it is, which a note with no patient does not.
+            known.patients -= known.patients & self._unowned
+        known.patients |= new.patients
 
     def _is_telling(self, form: str) -> bool:
         if form.isalpha():

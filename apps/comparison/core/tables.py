@@ -22,19 +22,29 @@ _PAIR_COLUMNS = ("Kind", "Synthetic note", "Start", "End", "Real note", "Real st
 
 def write_tables(folder: Path, results: Results, *, confidential: bool = False) -> None:
     """One file of figures, and one for each table. The name of a confidential file says so."""
+    for table in joined(results, confidential=confidential):
+        write_csv(folder / f"{table.name}.csv", table.columns, table.rows)
+
+
+def joined(results: Results, *, confidential: bool = False) -> Iterator[Table]:
+    """Each table once, with the rows of every corpus."""
     by_name: dict[str, dict[str, Table]] = {}
     for corpus, own in results.items():
         for table in _tables(own, confidential):
             by_name.setdefault(table.name, {})[corpus] = table
     for name, tables in by_name.items():
-        # A corpus with no held-out notes has fewer columns.
-        columns = list(dict.fromkeys(column for table in tables.values() for column in table.columns))
-        rows = (
-            [corpus, *map(dict(zip(table.columns, row, strict=True)).get, columns)]
-            for corpus, table in tables.items()
-            for row in table.rows
-        )
-        write_csv(folder / f"{name}.csv", ["Corpus", *columns], rows)
+        yield stacked(name, next(iter(tables.values())).title, tables)
+
+
+def stacked(name: str, title: str, tables: Mapping[str, Table]) -> Table:
+    """`tables` are by corpus. One with no held-out notes has fewer columns."""
+    columns = list(dict.fromkeys(column for table in tables.values() for column in table.columns))
+    rows = tuple(
+        (corpus, *map(dict(zip(table.columns, row, strict=True)).get, columns))
+        for corpus, table in tables.items()
+        for row in table.rows
+    )
+    return Table(name, title, ("Corpus", *columns), rows)
 
 
 def _tables(results: Mapping[str, Result], confidential: bool) -> Iterator[Table]:

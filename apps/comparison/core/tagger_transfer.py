@@ -36,6 +36,7 @@ LEAKS = Measure(
 
 def measure(comparison: Comparison, progress: Progress) -> Result:
     sides, options = comparison.sides, comparison.options
+    sides.require_holdout()
     tests, real = (_gold(notes, comparison.scheme) for notes in (sides.holdout, sides.real))
     if not any(note.spans for note in tests):
         raise NotComputableError("the held-out notes have no gold spans to score a tagger on")

@@ -100,3 +100,10 @@ def test_a_template_that_held_out_notes_share_too_is_not_flagged():
     result = measure("copying", compared(*sides))
     assert result.figure("copied").value == result.figure("copied").ceiling == 1
     assert not result.flagged
+
+
+def test_one_whole_copy_is_not_put_down_to_chance():
+    found = figures("copying", compared([*make_notes("synthetic"), *renamed(make_notes("real", 1))]))
+    assert found["verbatim"].flagged
+    assert not [name for name, figure in found.items() if figure.flagged and "chance" in figure.sentence]
+    assert "may be chance" in found["longest_run"].sentence

@@ -42,7 +42,7 @@ def test_good_notes_reach_the_ceiling_and_shuffled_ones_do_not():
 
 
 def test_the_grid_covers_three_five_and_seven_labels_and_never_tests_on_a_training_text(monkeypatch):
-    monkeypatch.setattr(documents, "QuickLearner", Recorder)
+    monkeypatch.setattr(documents, "CountedLearner", Recorder)
     real, synthetic, holdout = (make_notes(side, 140, wards="ABCDEFG") for side in ("real", "synthetic", "holdout"))
     rows = measure("documents", compared(synthetic + renamed(real[:7] + holdout[:7]), real, holdout)).tables[0].rows
     sources = ("Real, matched", "Real", "Synthetic", "Real plus synthetic")
@@ -51,7 +51,7 @@ def test_the_grid_covers_three_five_and_seven_labels_and_never_tests_on_a_traini
 
 
 def test_the_ceiling_is_trained_on_as_many_notes_that_are_as_short(monkeypatch):
-    monkeypatch.setattr(documents, "QuickLearner", lambda: recorder)
+    monkeypatch.setattr(documents, "CountedLearner", lambda: recorder)
     recorder = Recorder()
     measure("documents", compared(make_notes("synthetic", 48, sentences=(1, 1)), options=TWO))
     matched, whole, synthetic = ([count_words(text) for text in fit] for fit in recorder.fits[:3])

@@ -102,3 +102,31 @@ def test_a_held_out_patients_own_name_is_no_coincidence():
 
 def test_with_nothing_to_seek_there_is_a_reason_and_no_zero():
     assert "no real identifiers are known" in measure("identifiers", compared()).reason
+
+
+def is_direct(label, patient="p2", records=(), name="Zed Brown"):
+    note = Note("gold", f"{name} came.", patient, (Span(0, len(name), label),))
+    found = Register([note], records, DEFAULT_SCHEME, "en").sightings(f"So {name} went.")
+    return [one.identifier.is_direct for one in found] == [True]
+
+
+def test_a_patients_full_name_is_direct_whatever_the_gold_calls_it_and_however_short():
+    assert not is_direct("DOCTOR")
+    assert is_direct("DOCTOR", records=[PatientRecord("p2", ("Zed Brown",))])
+    assert is_direct("PERSON")
+    assert is_direct("PATIENT", name="Li Wu")
+
+
+def test_a_note_with_no_patient_is_no_second_holder_of_what_the_table_gives_to_one():
+    zed = PatientRecord("p7", ("Zed Brown",))
+    assert is_direct("PATIENT", None, [zed])
+    assert not is_direct("PATIENT", "p2", [zed])
+    assert not is_direct("PATIENT", None, [zed, replace(zed, id="gold")])
+    real = [replace(note, patient=None) for note in (*make_notes("real"), GOLD)]
+    assert "counts as several patients'" in measure("identifiers", compared(real=real)).notices[-1]
+
+
+def test_a_zero_says_how_few_patients_identifiers_were_sought():
+    assert all("known for only 1 of the 81 training patients" in one.sentence for one in measured().figures)
+    real = [*(replace(note, spans=()) for note in make_notes("real")), GOLD]
+    assert "known for only" not in measure("identifiers", compared(real=real)).figures[0].sentence

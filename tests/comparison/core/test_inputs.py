@@ -107,3 +107,10 @@ def test_degenerate_notes_give_figures_or_reasons_that_survive_storage(text):
 def test_results_from_a_newer_release_are_refused():
     with pytest.raises(ClinSynthError, match="newer release"):
         Result.from_dict(Result().as_dict() | {"version": 2})
+
+
+@pytest.mark.parametrize("group", ["documents", "membership", "tagger"])
+@pytest.mark.parametrize("repeats", [0, 10])
+def test_too_few_held_out_notes_are_counted_as_those_that_could_be_used(group, repeats):
+    holdout = [*make_notes("holdout", 12), *renamed(make_notes("real", repeats))]
+    assert "too few held-out notes: 12, and" in measure(group, compared(holdout=holdout)).reason

@@ -37,7 +37,7 @@ class Command(command.Command):
         add("--patients", type=Path, metavar="FILE", help="a patient table, whose identifiers are sought")
         add("--patients-date-order", choices=DATE_ORDERS, help="of that table's birth dates, if none of them shows it")
         add("--diagnosis", default="", metavar="FIELD", help="a metadata field or column that holds diagnoses")
-        add("--generator", type=Path, metavar="FOLDER", help="the generator, for its perplexity on real notes")
+        add("--generator", type=Path, metavar="FOLDER", help="the generator, for the groups perplexity and likelihood")
         for name, use in (("encoder", "classifier"), ("embedder", "embedding"), ("reference_model", "perplexity")):
             help = f"a Hugging Face name or folder, for the pretrained {use} (default: %(default)s)"
             add(f"--{name.replace('_', '-')}", default=getattr(_DEFAULTS, name), metavar="MODEL", help=help)
