@@ -1,0 +1,130 @@
+"""What the parrot and the linkage attack found in a release."""
+
+from dataclasses import replace
+
+from apps.attacks import services
+from apps.attacks.core.linkage import attack as linkage
+from apps.attacks.core.parrot import attack as parrot
+from apps.attacks.models import Attack
+from apps.attacks.verdicts import FEW_LEAKS, Verdict, parrot_cautions, ranged
+from apps.base.templatetags.figures import counted, percent
+from apps.corpora.models import Layer
+from apps.oversight.core.dossier import Item, Link, State
+from apps.oversight.core.weighing import Result, state_of, weigh
+from apps.oversight.evidence.scene import NEWER_GOLD, Inputs, Scene, grouped, with_action
+from apps.releases.making.measuring import gold_biases
+from apps.releases.models import Release
+
+PARROT, LINKAGE = "parrot", "linkage"
+
+_TWIN = "The attack worked on another release of the same notes with the same spans, which has the same leaks."
+_RECIPE = ("source_id", "tagger_id", "layer_id", "max_leak_rate")
+
+
+class Machines:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        rows = Attack.objects.filter(release__in=scene.with_earlier).select_related("provenance").defer("figures")
+        self._attacks = grouped(rows, lambda one: (one.release_id, one.method))
+        self._inputs = Inputs(scene.project, (one.provenance for one in rows))
+        layers = [source["id"] for one in rows if one.method == PARROT for source in one.provenance.inputs]
+        self._gold = {str(one.id): one for one in Layer.objects.filter(id__in=layers).select_related("corpus")}
+        worked = Attack.objects.filter(project=scene.project, method=PARROT, summary__verdict=Verdict.SUCCEEDED.value)
+        recipes = worked.values_list("release__series", *(f"release__{name}" for name in _RECIPE))
+        self._broken = grouped(recipes, lambda row: row[1:])
+
+    def _worked_on_a_twin(self, release: Release) -> bool:
+        """Making a release again gives new surrogates and the same leaks, so it sheds no attack."""
+        recipe = tuple(getattr(release, name) for name in _RECIPE)
+        return any(row[0] != release.series for row in self._broken[recipe])
+
+    def items(self, release: Release) -> list[Item]:
+        scene = self._scene
+        run = Link("Run the parrot attack", scene.url("attacks:new-parrot", release.id))
+        never = "No program has tried to tell this release's leaks from its surrogates."
+        if not scene.gold_id(release):
+            run = Link("Annotate some of the originals", scene.url("annotation:new-batch"))
+            never += " That needs gold for its notes, other than any spans that it was made from."
+        parroted = self._weighed(release, PARROT, services.PARROT, never)
+        counts = scene.measurements[release.corpus_id][:1]
+        if parroted.state == State.BIASED and any(one.figures["notes"] < release.corpus.note_count for one in counts):
+            run = Link("Annotate the rest of the originals", scene.url("annotation:new-batch"))
+        link = Link("Run the linkage attack", scene.url("attacks:new-linkage", release.id))
+        return [
+            with_action(parroted, run),
+            with_action(self._weighed(release, LINKAGE, services.LINKAGE, "Nobody has tried to name a patient."), link),
+        ]
+
+    def _weighed(self, release: Release, key: str, job: str, never: str) -> Item:
+        read = self._parrot if key == PARROT else self._linkage
+        results = [read(release, attack) for attack in self._attacks[release.id, key]]
+        for earlier in self._scene.earlier(release):
+            found = (read(earlier, attack) for attack in self._attacks[earlier.id, key])
+            results += [self._scene.carried(one, earlier, release) for one in found]
+        cautions = (_TWIN,) if key == PARROT and self._worked_on_a_twin(release) else ()
+        missing = Result(Item.of(key, State.MISSING, sentence=never, cautions=cautions))
+        return weigh([*results, *self._scene.running(key, job, release), missing])
+
+    def _parrot(self, release: Release, attack: Attack) -> Result:
+        scene, numbers = self._scene, attack.summary["numbers"]
+        name, cut, precision = numbers["attacker"], numbers.get("best_cut"), numbers["precision"]
+        # Every other stored caution is a reason to think that a recipient would do better.
+        remarks = parrot_cautions({"strongest": name, "attackers": {name: numbers}, "best_cut": cut})
+        biases = [one for one in attack.cautions if one not in remarks]
+        biases += scene.tagger_biases(release) + scene.layer_biases(release)
+        biases += ["This version has fixes, made with the gold's leaks in view."] if scene.is_fixed(release) else []
+        biases += [_TWIN] if self._worked_on_a_twin(release) else []
+        stale = self._inputs.staleness(attack.provenance, parrot.VERSION)
+        for gold in (self._gold[one["id"]] for one in attack.provenance.inputs if one["id"] in self._gold):
+            biases += gold_biases(release, gold)
+            stale += [NEWER_GOLD] if scene.gold_id(release) not in (None, gold.id) else []
+        uppers = [precision["high"], cut and cut["precision"]] if numbers["leaks"] else []
+        item = Item.of(
+            PARROT,
+            state_of(stale, biases),
+            value=precision["value"] or 0.0,
+            lower=precision["low"],
+            upper=max(filter(None, uppers), default=None),
+            adverse=attack.verdict == Verdict.SUCCEEDED,
+            # With few leaks no attack can be settled, and those are the best releases.
+            unsettled=attack.verdict == Verdict.UNCLEAR and numbers["leaks"] >= FEW_LEAKS,
+            sentence=attack.summary["sentence"],
+            cautions=(*stale, *biases, *remarks),
+            basis=f"Four machine attackers on {counted(numbers['instances'], 'identifier')}.",
+            link=attack.get_absolute_url(),
+        )
+        return Result(item, precision["low"])
+
+    def _linkage(self, release: Release, attack: Attack) -> Result:
+        numbers, attributes = attack.summary["numbers"], _attributes(attack)
+        basis = f"By {_quoted(attributes)}, among {counted(numbers['people'], 'person,people')}."
+        item = Item.of(LINKAGE, State.MISSING, basis=basis, link=attack.get_absolute_url())
+        if not (chance := numbers.get("chance")):
+            return Result(replace(item, value=None, sentence="Too few of the patients were in the population to link."))
+        stale, biases = self._inputs.staleness(attack.provenance, linkage.VERSION), []
+        before = [one for earlier in self._scene.earlier(release) for one in self._attacks[earlier.id, LINKAGE]]
+        if dropped := sorted({name for one in before for name in _attributes(one)} - set(attributes)):
+            biases.append(f"This attack left out what was used against an earlier version: {_quoted(dropped)}.")
+        odds = f", or 1 in {round(1 / chance['value']):,}" if 0 < chance["value"] < 0.5 else ""
+        sentence = (
+            f"An attacker who reads one note names its patient with a chance of {ranged(chance, 3)}{odds}. Without "
+            f"reading it, the chance is {percent(numbers['baseline']['value'], 3)}."
+        )
+        cautions = (*stale, *biases, *(_with_quotes(one, attributes) for one in attack.cautions))
+        figures = {"value": chance["value"], "lower": chance["low"], "upper": chance["high"]}
+        item = replace(item, state=state_of(stale, biases), sentence=sentence, cautions=cautions, **figures)
+        return Result(item, chance["value"])
+
+
+def _attributes(attack: Attack) -> list[str]:
+    return list(attack.provenance.settings["attributes"])
+
+
+def _quoted(names: list[str]) -> str:
+    """Whatever people typed stands in quotes, which is how the report knows to screen it."""
+    return ", ".join(f"“{name}”" for name in names)
+
+
+def _with_quotes(caution: str, attributes: list[str]) -> str:
+    name = max((name for name in attributes if caution.startswith(f"{name}: ")), key=len, default="")
+    return f"“{name}”{caution.removeprefix(name)}" if name else caution
