@@ -7,6 +7,8 @@ from typing import Any
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 
+from apps.base.logs import log_what_escapes
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clinsynth_web.settings")
 
 app = Celery("clinsynth")
@@ -22,8 +24,20 @@ def keep_djangos_logging(**_: Any) -> None:
     """Celery leaves logging alone when this signal has a receiver."""
 
 
+@signals.worker_init.connect
+def keep_notes_out_of_stderr(**_: Any) -> None:
+    log_what_escapes()
+
+
 @signals.worker_ready.connect
 def start_sweeper(**_: Any) -> None:
     from apps.jobs.sweeper import sweep_in_background
 
     sweep_in_background()
+
+
+@signals.worker_ready.connect
+def start_mailer(**_: Any) -> None:
+    from apps.notices.mailing import mail_in_background
+
+    mail_in_background()

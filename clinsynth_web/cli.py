@@ -1,10 +1,13 @@
 """The `clinsynth` entry point."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
 
 from apps.base.core.errors import ClinSynthError
+from apps.base.logs import log_what_escapes
 from clinsynth_web import __version__
 from clinsynth_web.home import enter_demo
 
@@ -39,6 +42,14 @@ The web application:
   serve        Run the server and its workers (--demo adds a sample project)
   audit        Check the audit trail: clinsynth audit verify
   invite       Print a one-time link for a new administrator
+  backup       Write the database, files and keys to one zip, while the server runs
+  restore      Fill a new site from a backup, on SQLite or PostgreSQL
+  keys         Check or rotate the master key: clinsynth keys verify, or rotate
+
+In place of serve, on several machines:
+  upgrade      Make the database ready for this release
+  web          Run the web server
+  worker       Run one worker
 
 `clinsynth COMMAND --help` lists a command's options, and `clinsynth help --commands` Django's own commands.
 """
@@ -53,7 +64,13 @@ def main() -> None:
     elif arguments in (["version"], ["--version"]):
         print(__version__)
     elif app := FILE_COMMANDS.get(arguments[0]):
+        log_what_escapes()
+        # Python would search all the word lists for garbage before it ends.
+        atexit.register(gc.freeze)
+        gc.disable()  # Importing leaves next to no garbage, and no other core can help with it.
         command = import_module(f"apps.{app}.management.commands.{arguments[0]}").Command()
+        gc.freeze()
+        gc.enable()
         command.run_from_argv(["clinsynth", *arguments])
     else:
         _run_with_settings(arguments)

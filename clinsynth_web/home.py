@@ -18,9 +18,9 @@ def make_home(home: Path) -> Path:
 
 
 def enter_demo() -> None:
-    """Point this process and its children at the demo's own folder, and away from any real database or broker."""
+    """Point this process and its children at the demo's own folder, and away from a real site's services and key."""
     if os.environ.get("CLINSYNTH_DEMO") != "1":
         home_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         os.environ.update(CLINSYNTH_HOME=str(home_folder() / "demo"), CLINSYNTH_DEMO="1")
-    os.environ.pop("DATABASE_URL", None)
-    os.environ.pop("CELERY_BROKER_URL", None)
+    for name in ("DATABASE_URL", "CELERY_BROKER_URL", "CLINSYNTH_MASTER_KEY_FILE", "CLINSYNTH_OIDC_ISSUER"):
+        os.environ.pop(name, None)

@@ -1,10 +1,13 @@
 """Settings, from the environment. docs/running.md lists every variable."""
 
 import math
+import os
 from contextlib import suppress
 from datetime import timedelta
 from importlib.util import find_spec
+from logging import getLevelNamesMapping
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 import environ
@@ -24,9 +27,19 @@ def _positive(name: str, default: float) -> float:
     raise ImproperlyConfigured(f"{name} must be a number above 0")
 
 
+def _switch(name: str) -> bool:
+    """A word that means neither must not leave a protection off."""
+    value = env.str(name, default="").strip().lower()
+    if value not in (*env.BOOLEAN_TRUE_STRINGS, "", "0", "false", "off", "no", "n"):
+        raise ImproperlyConfigured(f"{name} must be 1 or 0")
+    return value in env.BOOLEAN_TRUE_STRINGS
+
+
 HOME = make_home(home_folder())
 DEMO = env.bool("CLINSYNTH_DEMO", default=False)
 MODELS_FOLDER = Path(folder).expanduser() if (folder := env.str("CLINSYNTH_MODELS", default="")) else None
+_master = env.str("CLINSYNTH_MASTER_KEY_FILE", default="")
+MASTER_KEY_FILE = Path(_master).expanduser().absolute() if _master else None
 DEBUG = False
 SECRET_KEY = site_key(HOME, "django").hex()
 
@@ -36,7 +49,6 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 # From the lowest layer to the highest: a failed job's rows are swept in the reverse order.
 INSTALLED_APPS = [
-    "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
@@ -52,6 +64,7 @@ INSTALLED_APPS = [
     "apps.audit",
     "apps.accounts",
     "apps.projects",
+    "apps.notices",
     "apps.jobs",
     "apps.corpora",
     "apps.exports",
@@ -65,15 +78,20 @@ INSTALLED_APPS = [
     "apps.readers",
     "apps.attacks",
     "apps.comparison",
+    "apps.oversight",
+    "apps.disclosures",
     "apps.demo",
     "clinsynth_web",
+    "django.contrib.auth",  # After `accounts`, whose `changepassword` takes the place of its own.
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "clinsynth_web.metrics.observed",
     "csp.middleware.CSPMiddleware",
     "apps.base.middleware.never_stored",
+    "apps.base.remembering.remembering",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -135,10 +153,18 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = env.str("CLINSYNTH_TIME_ZONE", default="UTC")
+TIME_ZONE = env.str("CLINSYNTH_TIME_ZONE", default="") or "UTC"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, OSError, ValueError) as error:
+    raise ImproperlyConfigured("CLINSYNTH_TIME_ZONE must be a zone's name, such as Europe/Madrid") from error
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+    "apps.accounts.backends.CodeBackend",
+]
 _VALIDATORS = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
@@ -146,6 +172,13 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATORS}.CommonPasswordValidator"},
     {"NAME": f"{_VALIDATORS}.NumericPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+OIDC_ISSUER = env.str("CLINSYNTH_OIDC_ISSUER", default="").removesuffix("/.well-known/openid-configuration").rstrip("/")
+OIDC_CLIENT_ID = env.str("CLINSYNTH_OIDC_CLIENT_ID", default="")
+OIDC_CLIENT_SECRET = os.environ.get("CLINSYNTH_OIDC_CLIENT_SECRET", "")
+OIDC_NAME = env.str("CLINSYNTH_OIDC_NAME", default="") or "your organisation"
+if OIDC_ISSUER and not (OIDC_ISSUER.startswith(("https://", "http://127.0.0.1:")) and OIDC_CLIENT_ID):
+    raise ImproperlyConfigured("CLINSYNTH_OIDC_ISSUER must start with https://, and needs CLINSYNTH_OIDC_CLIENT_ID")
 LOGIN_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "projects:home"
 IDLE_TIMEOUT = timedelta(minutes=_positive("CLINSYNTH_IDLE_MINUTES", 30))
@@ -167,13 +200,32 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_USERNAME_CALLABLE = "apps.accounts.throttling.attempted_username"
 AXES_LOCKOUT_CALLABLE = "apps.accounts.throttling.locked_out"
 AXES_DISABLE_ACCESS_LOG = True
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code"]
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CLINSYNTH_ALLOWED_HOSTS", default=[])]
-if env.bool("CLINSYNTH_HTTPS", default=False):
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *map(str.strip, env.list("CLINSYNTH_ALLOWED_HOSTS", default=[]))]
+if _switch("CLINSYNTH_HTTPS"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+SITE_URL = env.str("CLINSYNTH_URL", default="").rstrip("/")
+if SITE_URL and not SITE_URL.startswith(("http://", "https://")):
+    raise ImproperlyConfigured("CLINSYNTH_URL must start with https:// or http://")
+EMAIL_HOST = env.str("CLINSYNTH_SMTP_HOST", default="")
+MAIL_NOTICES = bool(EMAIL_HOST) and not DEMO
+_SMTP_PORTS, _smtp = {"starttls": 587, "tls": 465, "none": 25}, env.str("CLINSYNTH_SMTP_SECURITY", default="").lower()
+if (_smtp := _smtp or "starttls") not in _SMTP_PORTS:
+    raise ImproperlyConfigured("CLINSYNTH_SMTP_SECURITY must be starttls, tls or none")
+EMAIL_USE_TLS, EMAIL_USE_SSL = _smtp == "starttls", _smtp == "tls"
+EMAIL_PORT = int(_positive("CLINSYNTH_SMTP_PORT", _SMTP_PORTS[_smtp]))
+EMAIL_HOST_USER = env.str("CLINSYNTH_SMTP_USER", default="")
+EMAIL_HOST_PASSWORD = os.environ.get("CLINSYNTH_SMTP_PASSWORD", "")  # `env` would take a leading $ for a variable.
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("CLINSYNTH_MAIL_FROM", default="")
+if EMAIL_HOST and "@" not in DEFAULT_FROM_EMAIL:
+    raise ImproperlyConfigured("with CLINSYNTH_SMTP_HOST, set CLINSYNTH_MAIL_FROM to the address that mail comes from")
 
 # The hash is that of the empty string: Plotly adds an empty <style> element and fills it through the CSS object model.
 _EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
@@ -219,7 +271,12 @@ SPECTACULAR_SETTINGS = {
 }
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"connect_args": {"timeout": 30}} if "sqlite" in CELERY_BROKER_URL else {}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = (
+    {"connect_args": {"timeout": 30}} if "sqlite" in CELERY_BROKER_URL else {}
+)
+if CELERY_BROKER_URL.startswith("redis"):  # Or a page would wait for a broker that hangs.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # A worker waits for its broker, however long.
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
@@ -229,15 +286,27 @@ JOB_LEASE = timedelta(seconds=_positive("CLINSYNTH_JOB_LEASE_SECONDS", 60))
 # For tests: run each job in the process that asks for it.
 JOBS_INLINE = False
 
+METRICS_TOKEN = os.environ.get("CLINSYNTH_METRICS_TOKEN", "")
+
+_FORMATTERS = {"text": "apps.base.logs.DiscreetFormatter", "json": "apps.base.logs.JsonFormatter"}
+if (_log_format := env.str("CLINSYNTH_LOG_FORMAT", default="").lower() or "text") not in _FORMATTERS:
+    raise ImproperlyConfigured("CLINSYNTH_LOG_FORMAT must be text or json")
+if (_log_level := env.str("CLINSYNTH_LOG_LEVEL", default="").upper() or "WARNING") not in getLevelNamesMapping():
+    raise ImproperlyConfigured("CLINSYNTH_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "apps.base.logs.DiscreetFormatter"}},
+    "formatters": {"discreet": {"()": _FORMATTERS[_log_format]}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
-    "root": {"handlers": ["console"], "level": env.str("CLINSYNTH_LOG_LEVEL", default="WARNING").upper()},
+    "root": {"handlers": ["console"], "level": _log_level},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         # Its lines quote what was typed as a user name, which is sometimes a password.
         "axes": {"level": "ERROR"},
+        # Its own handler would print the URL and the message of an error that Django did not catch.
+        "gunicorn.error": {"handlers": ["console"], "propagate": False},
+        # At the level of DEBUG, these print the tokens that they exchange.
+        "authlib": {"level": "WARNING"},
+        "urllib3": {"level": "WARNING"},
     },
 }

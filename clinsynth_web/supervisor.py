@@ -1,6 +1,7 @@
 """The processes of a one-machine site: started together, restarted if they die, and stopped together."""
 
 import ctypes
+import os
 import signal
 import subprocess
 import sys
@@ -8,9 +9,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from apps.base.core.errors import ClinSynthError
 
+WEB_PROCESSES = min(os.cpu_count() or 1, 4)
+
+_PYTHON = (sys.executable, "-P", "-m")
 _PR_SET_PDEATHSIG = 1
 _SECONDS_TO_START = 10
 _SECONDS_TO_STOP = 5
@@ -32,7 +37,7 @@ class Child:
         # Linux can stop a child whose parent was killed outright, and so had no chance to.
         libc = ctypes.CDLL(None) if sys.platform == "linux" else None
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", *self.arguments],
+            [*_PYTHON, *self.arguments],
             stdin=subprocess.DEVNULL,
             pass_fds=self.keep_open,
             preexec_fn=(lambda: libc.prctl(_PR_SET_PDEATHSIG, self.stop_signal)) if libc else None,
@@ -50,23 +55,36 @@ class Child:
         return True
 
 
-def web_server(socket_descriptor: int, processes: int) -> Child:
-    arguments = [
+def web_arguments(socket_descriptor: int, processes: int, seconds_to_finish: int) -> list[str]:
+    return [
         *("gunicorn", "clinsynth_web.wsgi", "--bind", f"fd://{socket_descriptor}", "--log-level", "error"),
-        *("--workers", str(processes), "--threads", "8", "--graceful-timeout", "2", "--no-control-socket"),
+        *("--workers", str(processes), "--threads", "8", "--graceful-timeout", str(seconds_to_finish)),
+        *("--no-control-socket", "--config", "python:clinsynth_web.gunicorn_hooks"),
     ]
-    return Child("web server", arguments, signal.SIGTERM, keep_open=[socket_descriptor])
 
 
-def worker(queue: str, number: int) -> Child:
+def worker_arguments(queue: str, number: int) -> list[str]:
     # One job at a time in each, so that a long job holds no other job's message back.
-    arguments = [
+    return [
         *("celery", "--quiet", "--app", "clinsynth_web.celery", "worker", "--pool", "solo"),
         *("--queues", queue, "--hostname", f"{queue}-{number}@%h"),
         *("--without-gossip", "--without-mingle", "--without-heartbeat"),
     ]
+
+
+def web_server(socket_descriptor: int, processes: int) -> Child:
+    arguments = web_arguments(socket_descriptor, processes, seconds_to_finish=2)
+    return Child("web server", arguments, signal.SIGTERM, keep_open=[socket_descriptor])
+
+
+def worker(queue: str, number: int) -> Child:
     # A job is safe to interrupt anywhere, and starts again when the site does.
-    return Child(f"{queue} worker", arguments, signal.SIGKILL)
+    return Child(f"{queue} worker", worker_arguments(queue, number), signal.SIGKILL)
+
+
+def become(arguments: Sequence[str]) -> NoReturn:
+    """Run in this process's place, for a site whose processes something else looks after."""
+    os.execv(sys.executable, [*_PYTHON, *arguments])
 
 
 def stop(children: Sequence[Child]) -> None:

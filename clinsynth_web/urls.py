@@ -3,11 +3,13 @@ from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from clinsynth_web.health import healthz
+from clinsynth_web.metrics import metrics
 
 # Each has `urls.urlpatterns` for its pages, and `api.urlpatterns` for its part of the API.
 APPS = [
     "accounts",
     "projects",
+    "notices",
     "jobs",
     "corpora",
     "formats",
@@ -19,6 +21,9 @@ APPS = [
     "synthesis",
     "readers",
     "attacks",
+    "comparison",
+    "oversight",
+    "disclosures",
 ]
 
 api: list[URLPattern | URLResolver] = [
@@ -29,6 +34,7 @@ api: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     path("healthz", login_not_required(healthz), name="healthz"),
+    path("metrics", login_not_required(metrics), name="metrics"),
     path("api/v1/", include((api, "api"))),
     *(path("", include((f"apps.{app}.urls", app))) for app in APPS),
 ]
