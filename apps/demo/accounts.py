@@ -23,6 +23,7 @@ ROLES = {
     "annotator2": Role.ANNOTATOR,
     "adjudicator": Role.ADJUDICATOR,
     "reader": Role.READER,
+    "judge": Role.READER,
     "officer": Role.OFFICER,
 }
 DESCRIPTION = (

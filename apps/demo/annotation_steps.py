@@ -21,13 +21,14 @@ from apps.corpora.storing import new_entry
 from apps.corpora.summaries import summarise_layer
 from apps.demo.waiting import completed
 from apps.jobs.models import UNFINISHED
-from apps.projects.access import MEMBERS, access_to
+from apps.projects.access import MEMBERS, Access, access_to
 
 Truth = Mapping[str, Sequence[Span]]
 
 ANSWERS = "Model-made answers for practice"
 PRACTICE = "Practice with feedback"
-SCRIPTED = "Round 1 (begun by a script, not by people)"
+BY_A_SCRIPT = "by a script, not by people"
+SCRIPTED = f"Round 1 (begun {BY_A_SCRIPT})"
 
 PRACTICE_NOTES = 3
 BATCH_NOTES = 24
@@ -81,15 +82,19 @@ def _annotate(batch: Batch, truth: Truth) -> None:
             access = accesses[(item.number + turn) % 2]
             assignment = queue.next_assignment(access, batch)
             assert assignment is not None
-            queue.open_assignment(access, assignment)
             spans = truth.get(item.note.external_id, ())
-            marks = list(map(Mark.of, _with_slips(spans, item.note.text, item.number) if turn else spans))
-            action = editing.FINISH if marks else editing.FINISH_EMPTY
-            edit = editing.Edit("script", assignment.revision, add=marks, remove=assignment.marks, action=action)
-            editing.save_assignment(actor=access.user, assignment=assignment, edit=edit)
+            finish_with(access, assignment, _with_slips(spans, item.note.text, item.number) if turn else spans)
     if assignment := queue.next_assignment(accesses[1], batch):
         queue.open_assignment(accesses[1], assignment)
         _ask_about_a_name(users[1], assignment, truth.get(assignment.item.note.external_id, ()))
+
+
+def finish_with(access: Access, assignment: Assignment, spans: Sequence[Span]) -> None:
+    queue.open_assignment(access, assignment)
+    marks = list(map(Mark.of, spans))
+    action = editing.FINISH if marks else editing.FINISH_EMPTY
+    edit = editing.Edit("script", assignment.revision, add=marks, remove=assignment.marks, action=action)
+    editing.save_assignment(actor=access.user, assignment=assignment, edit=edit)
 
 
 def _ask_about_a_name(user: User, assignment: Assignment, spans: Sequence[Span]) -> Question:

@@ -24,5 +24,5 @@ def play(gold: Layer) -> Study:
         completed(start_study(actor=manager, plan=plan, kinds=KINDS, name=NAME, corpus_name="Demo hospital"))
     study = made.filter(name=NAME).earliest("created_at")
     if not study.readers.exists():
-        enrol(actor=manager, study=study, user=reader, place=Place(external=list(study.corpora.all())))
+        enrol(actor=manager, study=study, user=reader, place=Place(internal=list(study.corpora.all())))
     return study

@@ -13,7 +13,19 @@ from apps.base.core.errors import ClinSynthError
 from apps.corpora.core.notes import Note
 from apps.corpora.models import Corpus, Layer
 from apps.corpora.people import staff_records
-from apps.demo import annotation_steps, attack_steps, lab_steps, reader_steps, release_steps, synthesis_steps
+from apps.demo import (
+    annotation_steps,
+    attack_steps,
+    comparison_steps,
+    disclosure_steps,
+    judging_steps,
+    lab_steps,
+    oversight_steps,
+    reader_steps,
+    release_steps,
+    sample_steps,
+    synthesis_steps,
+)
 from apps.demo.accounts import demo_project
 from apps.demo.core.corpus import demo_notes
 from apps.demo.imports import import_notes, import_people
@@ -65,11 +77,16 @@ def _fill_project() -> None:
         if not project.evaluations.filter(tagger=evaluated).exists():
             completed(start_evaluation(actor=manager, gold=test, tagger=evaluated))
     release = release_steps.play(test.corpus, tagger)
-    annotation_steps.play(new, {note.id: note.spans or () for note in new_notes})
+    annotation_steps.play(new, _truth(new_notes))
     reader_steps.play(training)
+    sample_steps.play(release, _truth(test_notes))
     attack_steps.play(release)
+    oversight_steps.play(release)
+    disclosure_steps.play(release)
     lab_steps.play(training)
-    synthesis_steps.play(training.corpus)
+    terms = synthesis_steps.play(training.corpus).published().earliest("created_at").corpus
+    judging_steps.play(release, terms)
+    comparison_steps.play(training.corpus, new, [terms, release.corpus])
 
 
 def _split(notes: Sequence[Note]) -> list[list[Note]]:
@@ -77,6 +94,10 @@ def _split(notes: Sequence[Note]) -> list[list[Note]]:
     first, second = TRAINING_PATIENTS, TRAINING_PATIENTS + TEST_PATIENTS
     parts = (patients[:first], patients[first:second], patients[second:])
     return [[note for note in notes if note.patient in part] for part in parts]
+
+
+def _truth(notes: Sequence[Note]) -> annotation_steps.Truth:
+    return {note.id: note.spans or () for note in notes}
 
 
 def _labels(corpus: Corpus) -> Layer:

@@ -22,5 +22,6 @@ def play(corpus: Corpus) -> Generator:
         completed((running or start_generator(actor=manager, proposal=Proposal(corpus, "terms", 8))).job)
     generator = generators.filter(stated__isnull=False).earliest("created_at")
     if not generator.published().exists():
-        completed(start_writing(actor=manager, generator=generator, count=50, name="Synthetic terms"))
+        # With fewer, the bound on copying could meet no tier of the policy, however little they copy.
+        completed(start_writing(actor=manager, generator=generator, count=200, name="Synthetic terms"))
     return generator

@@ -5,8 +5,12 @@ import re
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
+import pytest
+
 from apps.projects.models import Role
-from tests.server import serving, wait_until
+from tests.server import PATIENCE, serving, wait_until
+
+pytestmark = pytest.mark.whole_site
 
 
 class Api:
@@ -36,8 +40,8 @@ def test_the_demo_fills_itself_by_real_jobs_and_carries_on_after_its_training_is
 
     with serving(tmp_path / "home", "--demo") as server:
         api = Api(server)
-        wait_until(lambda: "The demo" in server.output, seconds=600)
-        assert "The demo's jobs have finished" in server.output
+        wait_until(lambda: "The demo" in server.output, seconds=6 * PATIENCE)
+        assert "The demo's jobs have finished" in server.output, server.output
         assert api.passwords == passwords
         assert {member["role"] for member in api.rows("members/")} == set(Role.values)
         originals = [corpus for corpus in api.rows("corpora/") if corpus["origin"] == "imported"]
