@@ -1,6 +1,7 @@
 """People, projects and notes for tests. The notes are model-written, about invented people."""
 
 import re
+from functools import cached_property
 
 from django.test import Client
 from django.urls import reverse
@@ -27,14 +28,20 @@ class Team:
     """A project with one person in each role (`team.manager`, `team.officer`, ...), and two people with none."""
 
     def __init__(self, prefix="", language="en", scheme="hipaa"):
+        self.prefix = prefix
         self.manager = make_user(f"{prefix}manager")
         self.project = start_project(actor=self.manager, name=f"{prefix}Ward notes", language=language, scheme=scheme)
         for role in Role:
-            if role != Role.MANAGER:
+            if role not in (Role.MANAGER, Role.OFFICER):
                 setattr(self, role.value, self.add(f"{prefix}{role}", role))
         self.outsider = make_user(f"{prefix}outsider")
         self.administrator = make_user(f"{prefix}administrator")
         accounts.make_administrator(user=self.administrator)
+
+    @cached_property
+    def officer(self):
+        """Appointed on first use, since from then on nothing leaves the project without approval."""
+        return self.add(f"{self.prefix}officer", Role.OFFICER)
 
     def add(self, username, *roles):
         user = make_user(username)
@@ -71,6 +78,13 @@ def client_for(user):
 def api_for(user):
     _, secret = accounts.create_token(user=user, name="tests", days=1)
     return APIClient(headers={"Authorization": f"Bearer {secret}"})
+
+
+def signed_in_api_for(user):
+    """The API as the pages' own scripts call it, with no token."""
+    client = APIClient()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
 
 
 def note(id, marked, patient=None, **meta):

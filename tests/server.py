@@ -5,9 +5,14 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
+
+# Only a test that fails waits this long, so it allows for a machine that is many times slower.
+PATIENCE = 300
 
 
 @dataclass
@@ -26,12 +31,28 @@ def site_environment(home, **variables):
     return {**inherited, "CLINSYNTH_HOME": str(home), "DATABASE_URL": "", "CELERY_BROKER_URL": "", **variables}
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.1)
     return result
+
+
+def is_alive(process):
+    """Of a `psutil.Process`. An orphan that has ended stays a zombie where nothing reaps it, as in a container."""
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def stop(process):
+    """Its exit status once it has been asked to stop. One that does not is an error, and is not left behind."""
+    process.terminate()
+    try:
+        return process.wait(PATIENCE)
+    finally:
+        process.kill()
 
 
 @contextmanager
@@ -50,5 +71,4 @@ def serving(home, *arguments, command=(sys.executable, "-m", "clinsynth_web"), *
         assert process.poll() is None, log.read_text()
         yield Server(process, log, re.search(r"running at (\S+)/", log.read_text())[1])
     finally:
-        process.terminate()
-        process.wait(30)
+        stop(process)

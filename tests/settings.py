@@ -9,6 +9,9 @@ os.environ["CLINSYNTH_HOME"] = tempfile.mkdtemp(prefix="clinsynth-tests-")
 atexit.register(shutil.rmtree, os.environ["CLINSYNTH_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("CLINSYNTH_TEST_DATABASE_URL", "")
 os.environ["CELERY_BROKER_URL"] = ""
+os.environ["no_proxy"] = "127.0.0.1,localhost"  # The tests talk only to servers of their own.
+if "PYTEST_XDIST_WORKER" in os.environ:  # Threads that wait for a core which another test holds are many times slower.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from clinsynth_web.settings import *  # noqa: E402, F403
 from clinsynth_web.settings import DATABASES, HOME  # noqa: E402

@@ -42,6 +42,7 @@ def build_world(team):
 
 def declared_routes(world):
     routes = [route("healthz", get=EVERYONE), route("api:schema", get=EVERYONE), route("api:docs", get=EVERYONE)]
+    routes.append(route("metrics", get=()))
     for path in sorted(Path(__file__).parent.glob("*/routes.py")):
         routes += import_module(f"tests.{path.parent.name}.routes").routes(world)
     return routes
@@ -75,6 +76,8 @@ def fault(one, method, persona, response, body):
         return f"was refused with {status}" if status in (401, 403, 404, 405) or sent_to_sign_in else None
     if status == 405 and method not in one.methods:
         return None
+    if one.name == "metrics":  # For a token that no person holds.
+        return None if status == 404 else f"got {status}"
     if persona == "stranger":
         return None if status == 401 or sent_to_sign_in else f"got {status}, and was not asked to sign in"
     inside_a_project = any(allowed <= MEMBERS for allowed in one.methods.values()) and one.arguments
@@ -82,7 +85,8 @@ def fault(one, method, persona, response, body):
     return None if status in refusals else f"got {status}"
 
 
-def test_every_route_admits_exactly_the_roles_that_it_declares(team):
+def test_every_route_admits_exactly_the_roles_that_it_declares(team, settings):
+    settings.SESSION_ENGINE = "django.contrib.sessions.backends.signed_cookies"  # It makes thousands of requests.
     world = build_world(team)
     routes = declared_routes(world)
     assert sorted({one.name for one in routes}) == sorted(route_names(get_resolver().url_patterns))
@@ -93,9 +97,11 @@ def test_every_route_admits_exactly_the_roles_that_it_declares(team):
     faults = []
     for one in routes:
         url = reverse(one.name, args=one.arguments) + one.query
+        # A method that the route does not answer is tried by someone whom it admits for another.
+        admitted = set().union(*one.methods.values()) - {"stranger"}
+        furthest = min(admitted & {"manager"} or admitted or {"manager"})
         for method in METHODS:
-            # A method that the route does not answer is tried by those who would get furthest.
-            for persona in clients if method in one.methods else ("manager", "administrator"):
+            for persona in clients if method in one.methods else [furthest]:
                 if found := fault(one, method, persona, *attempt(clients[persona], method, url)):
                     faults.append(f"{method.upper()} {one.name}: the {persona} {found}")
         if one.arguments[:1] == [world.project] and len(one.arguments) > 1:

@@ -30,6 +30,12 @@ def test_the_server_never_imports_torch(tmp_path):
     assert not {"torch", "transformers"} & set(loaded)
 
 
+def test_the_server_has_a_caption_for_what_commands_record(tmp_path):
+    script = "import clinsynth_web.wsgi; from apps.audit.actions import CAPTIONS; print(*CAPTIONS)"
+    known = subprocess.check_output([sys.executable, "-c", script], env=site_environment(tmp_path), text=True).split()
+    assert {"site.backup", "site.restore", "site.rotate-key", "site.keys-lost"} <= set(known)
+
+
 def test_manage_py_is_the_same_command():
     assert subprocess.check_output([sys.executable, ROOT / "manage.py"], text=True) == clinsynth("--help").stdout
 

@@ -1,24 +1,16 @@
-import os
-import signal
 import socket
 import sqlite3
-import subprocess
 from contextlib import closing
 from urllib.request import urlopen
 
+import psutil
+import pytest
+
 from tests.command_line import clinsynth
-from tests.server import serving, site_environment, wait_until
+from tests.server import is_alive, serving, site_environment, wait_until
 
 
-def children(pid):
-    return [int(child) for child in subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()]
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
-
-
+@pytest.mark.whole_site
 def test_a_plain_site_starts_empty_and_private_revives_a_worker_and_stops_with_all_its_processes(tmp_path):
     home = tmp_path / "home"
     with serving(home) as server:
@@ -31,12 +23,14 @@ def test_a_plain_site_starts_empty_and_private_revives_a_worker_and_stops_with_a
             assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         assert "already running" in clinsynth("serve", "--port", "0", env=site_environment(home)).stderr
 
-        os.kill(max(children(server.process.pid)), signal.SIGKILL)
-        wait_until(lambda: "was started again" in server.output)
-        processes = [pid for child in children(server.process.pid) for pid in (child, *children(child))]
+        supervisor = psutil.Process(server.process.pid)
+        [trainer] = [child for child in supervisor.children() if "training" in child.cmdline()]
+        trainer.kill()
+        wait_until(lambda: "The training worker stopped, and was started again" in server.output)
+        processes = supervisor.children(recursive=True)
         assert len(processes) >= 5
     assert server.process.returncode == 0
-    wait_until(lambda: not any(map(is_running, processes)), seconds=20)
+    wait_until(lambda: not any(map(is_alive, processes)))
 
     assert "intact: 1 entry" in clinsynth("audit", "verify", env=site_environment(home)).stdout
     with closing(sqlite3.connect(home / "clinsynth.sqlite3")) as database:

@@ -5,7 +5,7 @@ import sys
 
 from tests.server import site_environment
 
-UPGRADE = """
+FIRST_RELEASE = """
 import django
 django.setup()
 from django.core.management import call_command
@@ -20,7 +20,8 @@ assert "synthesis_generator" not in connection.introspection.table_names()
 user = old("accounts", "User").objects.create(username="manager")
 project = old("projects", "Project").objects.create(name="Ward", language="en")
 old("corpora", "Corpus")._base_manager.create(project=project, name="Notes", created_by=user, note_count=3)
-
+"""
+UPGRADE = """
 call_command("migrate", verbosity=0)
 corpus = Corpus.objects.get()
 print((corpus.name, corpus.origin, corpus.protection, corpus.note_count, corpus.project.charges.count()))
@@ -29,5 +30,7 @@ print((corpus.name, corpus.origin, corpus.protection, corpus.note_count, corpus.
 
 def test_a_corpus_of_the_first_release_opens_whole_and_is_not_synthetic(tmp_path):
     environment = site_environment(tmp_path / "home", DJANGO_SETTINGS_MODULE="clinsynth_web.settings")
-    result = subprocess.run([sys.executable, "-c", UPGRADE], env=environment, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", FIRST_RELEASE + UPGRADE], env=environment, capture_output=True, text=True
+    )
     assert result.stdout.strip() == "('Notes', 'imported', '', 3, 0)", result.stderr

@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 
 from apps.demo.core.corpus import demo_notes
 from apps.formats.core.writing import write_notes
-from tests.browser import assert_accessible
+from tests.browser import assert_accessible, settle
 from tests.command_line import clinsynth
 from tests.factories import PASSWORD
 from tests.server import serving, site_environment
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.whole_site]
 
 A_JOB = 180_000  # Milliseconds, on a busy machine.
 
@@ -31,6 +31,7 @@ def follow(page, name):
 
 
 def choose(page, label, text):
+    settle(page)
     select = page.get_by_label(label)
     select.select_option(select.locator("option", has_text=text).first.get_attribute("value"))
 
@@ -62,6 +63,7 @@ def upload(page, path):
     follow(page, "Import notes")
     page.get_by_label("Files or a zip").set_input_files(path)
     press(page, "Upload and preview")
+    page.get_by_text("Read to the end").wait_for(timeout=A_JOB)  # Until then the preview may redraw itself.
     press(page, "Import")
     follow(page, "Open the result")
 
@@ -70,13 +72,16 @@ def train_and_evaluate(page):
     follow(page, "Taggers")
     follow(page, "Train a tagger")
     page.get_by_role("checkbox", name="train: ").check()
+    page.route("**/progress/", lambda route: route.abort())  # Or the page might reload before it has been looked at.
     press(page, "Start training")
     expect(page.get_by_role("progressbar")).to_be_visible()
+    page.unroute("**/progress/")
     follow(page, "Open the result")
     follow(page, "Evaluate")
     choose(page, "Score against", "dev: ")
     press(page, "Start evaluation")
     follow(page, "Open the result")
+    settle(page)
     for column in ("Precision", "Recall", "F1", "Leak rate"):
         expect(page.get_by_role("columnheader", name=column, exact=True).first).to_be_visible()
     expect(page.get_by_role("rowheader", name="Patient name").first).to_be_visible()
@@ -102,6 +107,7 @@ def test_a_manager_goes_from_a_zip_of_notes_to_a_release(new_page, tmp_path):
         page.get_by_label("Search the text").fill(name.lower())
         press(page, "Search")
         follow(page, dev[0].id)
+        settle(page)
         expect(page.locator("mark", has_text=name).first).to_be_visible()
         assert page.locator(".note").text_content() == dev[0].text
         assert colleague.goto(page.url).status == 403
@@ -114,6 +120,7 @@ def test_a_manager_goes_from_a_zip_of_notes_to_a_release(new_page, tmp_path):
         follow(page, "Open the result")
         release = page.url
         follow(page, "Compare with the originals")
+        settle(page)
         left, right = ("".join(page.locator(f".comparison td:nth-child({n})").all_text_contents()) for n in (1, 2))
         assert_accessible(page)
         page.goto(release)

@@ -7,7 +7,11 @@ import zipfile
 from pathlib import Path
 from urllib.request import urlopen
 
+import pytest
+
 from tests.server import serving
+
+pytestmark = pytest.mark.whole_site
 
 ROOT = Path(__file__).parents[2]
 
