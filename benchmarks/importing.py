@@ -5,6 +5,7 @@
 FOLDER holds MEDDOCAN's `train` and `dev` in brat format. Their cases are repeated, each copy with its own id and a last
 line of its own, to make files of the sizes asked for. Each import runs in a new process with a new home folder. The
 floor beside it is the same file read by `json` and inserted by `sqlite3`, with no checks, indexes or search text.
+The job that then indexes a large corpus for search runs in the same process, and has a column of its own.
 """
 
 import argparse
@@ -16,12 +17,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from apps.corpora.core.notes import Note
 from apps.formats.core.reading import read_notes
@@ -49,16 +51,25 @@ def import_in_this_process(path: Path) -> dict[str, Any]:
     from apps.accounts.services import create_user
     from apps.corpora.schemes import start_project
     from apps.formats.services import import_file
+    from apps.jobs.worker import work_on
 
     manager = create_user(username="manager", name="Manager", password=os.urandom(16).hex())
     project = start_project(actor=manager, name="Benchmark", language="es", scheme="meddocan")
-    started, cpu = time.perf_counter(), time.process_time()
-    job = import_file(actor=manager, project=project, path=path)
-    seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
-    job.refresh_from_db()
-    if job.state != "succeeded":
-        sys.exit(job.error)
-    return {**job.result, "seconds": seconds, "cpu": cpu, "peak_mb": peak_megabytes()}
+
+    def carry_out(start: Callable[[], object]) -> dict[str, Any]:
+        started, cpu = time.perf_counter(), time.process_time()
+        with patch("apps.jobs.services.dispatch"):  # So that the job which follows is measured by itself.
+            start()
+            job = project.jobs.get(state="queued")
+            work_on(job.id)
+        seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
+        job.refresh_from_db()
+        if job.state != "succeeded":
+            sys.exit(job.error)
+        return {**job.result, "seconds": seconds, "cpu": cpu, "peak_mb": peak_megabytes()}
+
+    found = carry_out(lambda: import_file(actor=manager, project=project, path=path))
+    return {**found, "indexing": project.jobs.filter(state="queued").exists() and carry_out(lambda: None)}
 
 
 def peak_megabytes() -> float:
@@ -104,16 +115,18 @@ def main() -> None:
     data = given.data / "meddocan" if (given.data / "meddocan").is_dir() else given.data
     cases = [note for split in ("train", "dev") for note in read_notes(data / split)]
     print(f"{len(cases)} cases of {sum(len(case.text) for case in cases) // len(cases):,} characters on average")
-    print("| Notes | Spans | Seconds | CPU seconds | Notes a second | Peak memory | Floor, notes a second |")
+    print("| Notes | Spans | Seconds | CPU seconds | Notes a second | Peak memory | Floor, notes a second | Indexing |")
     for size in given.sizes:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"notes{WRITERS[given.format].suffix}")
             write_notes(repeated(cases, size), given.format, path)
             found = measured_import(path)
             floor = f"{size / floor_seconds(path):,.0f}" if given.format == "jsonl" else "-"
+        then = found["indexing"]
+        indexing = f"{then['seconds']:.1f} s, {then['peak_mb']:.0f} MB" if then else "none"
         print(
             f"| {found['notes_added']:,} | {found['spans_added']:,} | {found['seconds']:.1f} | {found['cpu']:.1f} "
-            f"| {found['notes_added'] / found['seconds']:,.0f} | {found['peak_mb']:.0f} MB | {floor} |",
+            f"| {found['notes_added'] / found['seconds']:,.0f} | {found['peak_mb']:.0f} MB | {floor} | {indexing} |",
             flush=True,
         )
 
