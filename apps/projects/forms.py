@@ -37,7 +37,7 @@ class RoleForm(forms.Form):
         self.fields["user"].queryset = project.members()  # type: ignore[attr-defined]
 
 
-class OfficerForm(forms.Form):
+class AppointmentForm(forms.Form):
     user = PersonField(
         User.objects.filter(is_active=True), label="Person", required=False, empty_label="Someone new, by link"
     )

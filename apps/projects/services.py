@@ -28,17 +28,25 @@ def describe_project(*, actor: User, project: Project, name: str, description: s
 
 
 def check_may_grant(*, actor: User, project: Project, role: str) -> None:
-    """Officers check the managers' work, so managers neither appoint nor remove them."""
+    """Officers check the managers' work, so managers neither appoint nor remove them.
+
+    An administrator appoints a manager only where every one has been deactivated, which would strand the project.
+    """
     if role == Role.OFFICER:
         if not actor.is_administrator:
             raise ClinSynthError("Only an administrator appoints or removes a privacy officer.")
-    elif not project.people(Role.MANAGER).filter(id=actor.id).exists():
-        raise ClinSynthError("Only a manager of the project gives or removes this role.")
+    elif actor not in (managers := project.people(Role.MANAGER)):
+        if not (actor.is_administrator and role == Role.MANAGER):
+            raise ClinSynthError("Only a manager of the project gives or removes this role.")
+        if managers:
+            raise ClinSynthError("This project has a manager, so only a manager can appoint another.")
 
 
 @transaction.atomic
 def grant_role(*, actor: User, project: Project, user: User, role: str) -> Membership:
     check_may_grant(actor=actor, project=project, role=role)
+    if role == Role.MANAGER and user == actor and actor not in project.people(Role.MANAGER):
+        raise ClinSynthError("You cannot appoint yourself as manager. Appoint someone else.")
     return add_member(actor=actor, project=project, user=user, role=role)
 
 

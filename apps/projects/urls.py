@@ -15,6 +15,7 @@ for_administrators = [
     path("", administration.administration, name="administration"),
     path("audit/", administration.site_trail, name="site-audit"),
     path("projects/<uuid:project_id>/officers/", administration.appoint_officer, name="appoint-officer"),
+    path("projects/<uuid:project_id>/managers/", administration.appoint_manager, name="appoint-manager"),
     path("officers/<uuid:membership_id>/remove/", administration.remove_officer, name="remove-officer"),
     path("invitations/<uuid:invitation_id>/withdraw/", administration.withdraw_invitation, name="withdraw-site-link"),
 ]

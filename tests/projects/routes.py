@@ -1,4 +1,6 @@
+from apps.accounts.services import set_active
 from apps.projects.invitations import invite, invite_administrator
+from apps.projects.services import create_project
 from tests.routes import ADMINISTRATOR, EVERYONE, MANAGER, MEMBERS, OVERSEERS, SIGNED_IN, route
 
 
@@ -7,6 +9,8 @@ def routes(world):
     invitation, link = invite(actor=team.manager, project=team.project, role="reader")
     site_invitation, _ = invite_administrator(actor=team.administrator)
     reader, officer = team.reader.memberships.get(), team.officer.memberships.get()
+    stranded = create_project(actor=(leaver := team.add("leaver")), name="Stranded", language="en")
+    set_active(actor=team.administrator, user=leaver, active=False)
     return [
         route("projects:home", get=SIGNED_IN),
         route("projects:list", get=SIGNED_IN),
@@ -21,6 +25,7 @@ def routes(world):
         route("projects:site-audit", get=ADMINISTRATOR),
         route("projects:remove-officer", officer.id, post=ADMINISTRATOR),
         route("projects:appoint-officer", project, get=ADMINISTRATOR, post=ADMINISTRATOR),
+        route("projects:appoint-manager", stranded.id, get=ADMINISTRATOR, post=ADMINISTRATOR),
         route("projects:withdraw-site-link", site_invitation.id, post=ADMINISTRATOR),
         route("api:project", project, get=MEMBERS),
         route("api:audit", project, get=OVERSEERS, shows_notes_to=()),

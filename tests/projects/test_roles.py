@@ -1,6 +1,10 @@
+import pytest
 from django.urls import reverse
 
+from apps.audit.models import Entry
+from apps.base.core.errors import ClinSynthError
 from apps.projects.models import Invitation, Role
+from apps.projects.services import grant_role
 from tests.factories import api_for, client_for
 
 
@@ -25,6 +29,27 @@ def test_an_administrator_appoints_and_removes_officers_but_not_themselves(team)
     client.post(url, {"user": team.outsider.id})
     client.post(reverse("projects:remove-officer", args=[team.officer.memberships.get().id]))
     assert list(team.project.people(Role.OFFICER)) == [team.outsider]
+
+
+def test_an_administrator_appoints_a_manager_only_where_none_is_left_and_not_themselves(team):
+    client, url = client_for(team.administrator), team.url("projects:appoint-manager")
+    appointment = {"actor": team.administrator, "project": team.project, "user": team.outsider}
+    assert client.post(url, {"user": team.outsider.id}).status_code == 404
+    with pytest.raises(ClinSynthError, match="has a manager"):
+        grant_role(**appointment, role=Role.MANAGER)
+
+    deactivate = reverse("accounts:set-active", args=[team.manager.id])
+    assert url in client.post(deactivate, {"active": "no"}, follow=True).text
+    with pytest.raises(ClinSynthError, match="Only a manager"):
+        grant_role(**appointment, role=Role.ANNOTATOR)
+    assert "cannot appoint yourself" in client.post(url, {"user": team.administrator.id}).text
+    assert "You made this link" in client.post(client.post(url, {"user": ""}).context["link"]).text
+    client.post(reverse("projects:withdraw-site-link", args=[Invitation.objects.open().get().id]))
+    assert not Invitation.objects.open().exists()
+
+    assert url not in client.post(url, {"user": team.outsider.id}, follow=True).text
+    assert list(team.project.people(Role.MANAGER)) == [team.outsider]
+    assert Entry.objects.filter(action="role.grant", actor=team.administrator.id, target=team.outsider.id).exists()
 
 
 def test_one_person_may_hold_several_roles(team):

@@ -14,7 +14,7 @@ from apps.accounts.authentication import administrator
 from apps.accounts.models import User
 from apps.base.forms import posted, refusals_on
 from apps.projects import invitations, services
-from apps.projects.forms import InviteeForm, OfficerForm
+from apps.projects.forms import AppointmentForm, InviteeForm
 from apps.projects.models import Invitation, Membership, Project, Role
 from apps.projects.views.overview import show_trail
 from apps.projects.views.people import show_link
@@ -24,8 +24,16 @@ def _officers() -> QuerySet[Membership]:
     return Membership.objects.filter(role=Role.OFFICER).select_related("user")
 
 
+def _without_a_manager() -> QuerySet[Project]:
+    """One that is being deleted has no members at all, and needs none."""
+    managers = Membership.objects.filter(role=Role.MANAGER)
+    managed = managers.filter(user__is_active=True).values("project")
+    return Project.objects.filter(id__in=managers.values("project")).exclude(id__in=managed)
+
+
 def _invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.open().filter(Q(project=None) | Q(role=Role.OFFICER)).select_related("project")
+    wanted = Q(project=None) | Q(role=Role.OFFICER) | Q(role=Role.MANAGER, project__in=_without_a_manager())
+    return Invitation.objects.open().filter(wanted).select_related("project")
 
 
 @require_http_methods(["GET", "POST"])
@@ -40,6 +48,7 @@ def administration(request: HttpRequest) -> HttpResponse:
         "accounts": User.objects.select_related("identity", "second_factor"),
         "two_factor_required": second_factor.is_required(),
         "projects": Project.objects.prefetch_related(Prefetch("memberships", _officers(), to_attr="officers")),
+        "stranded": _without_a_manager(),
         "invitations": _invitations(),
         "form": form,
     }
@@ -49,18 +58,26 @@ def administration(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def appoint_officer(request: HttpRequest, project_id: UUID) -> HttpResponse:
     actor = administrator(request)
-    project = get_object_or_404(Project, id=project_id)
-    form = OfficerForm(posted(request))
+    return _appoint(request, actor, get_object_or_404(Project, id=project_id), Role.OFFICER)
+
+
+@require_http_methods(["GET", "POST"])
+def appoint_manager(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    actor = administrator(request)
+    return _appoint(request, actor, get_object_or_404(_without_a_manager(), id=project_id), Role.MANAGER)
+
+
+def _appoint(request: HttpRequest, actor: User, project: Project, role: Role) -> HttpResponse:
+    form = AppointmentForm(posted(request))
     if form.is_valid():
-        user = form.cleaned_data["user"]
-        if user is None:
-            invitation, path = invitations.invite(actor=actor, project=project, role=Role.OFFICER)
-            return show_link(request, invitation, path, back=reverse("projects:administration"))
         with refusals_on(form):
-            services.grant_role(actor=actor, project=project, user=user, role=Role.OFFICER)
-            messages.success(request, f"{user} is now a privacy officer of {project.name}.")
+            if (user := form.cleaned_data["user"]) is None:
+                invitation, path = invitations.invite(actor=actor, project=project, role=role)
+                return show_link(request, invitation, path, back=reverse("projects:administration"))
+            services.grant_role(actor=actor, project=project, user=user, role=role)
+            messages.success(request, f"{user} is now a {role.label.lower()} of {project.name}.")
             return redirect("projects:administration")
-    return render(request, "projects/appoint_officer.html", {"project": project, "form": form})
+    return render(request, f"projects/appoint_{role}.html", {"project": project, "form": form})
 
 
 @require_POST
