@@ -14,6 +14,7 @@ from apps.comparison.canaries import evidence_of, evidence_of_all, tasks
 from apps.comparison.canaries.services import outlook_of, start_trial
 from apps.comparison.core.audit import Audit
 from apps.comparison.core.canaries import grid
+from apps.comparison.core.canaries.reading import LEARNT_UNWRITTEN
 from apps.comparison.models import Trial
 from apps.jobs import worker
 from apps.jobs.models import Job
@@ -204,6 +205,17 @@ def test_a_canary_that_came_back_through_more_noise_counts_for_less(team, corpus
         stored_trial(corpus, design, found=2)
         assert evidence_of(generator).canaries.flagged
         Trial.objects.all().delete()
+
+
+@pytest.mark.parametrize(("planted", "unplanted", "is_said"), [(8, 0.3, True), (6, 0.3, False), (8, 7, False)])
+def test_a_canary_that_is_learnt_but_never_written_is_cautioned(team, corpus, planted, unplanted, is_said):
+    trial = stored_trial(corpus, small_grid(counts=[0, 30]))
+    for spot in trial.design.spots:
+        cell = trial.outcomes[spot.key]
+        cell["run"], cell["figures"][0]["value"] = spot.key, planted if spot.count else unplanted
+    trial.save()
+    found = evidence_of(trained(corpus)).canaries
+    assert (found.flagged, LEARNT_UNWRITTEN in found.cautions) == (False, is_said)
 
 
 def test_a_refuted_claim_counts_against_its_engine_at_any_settings(team, corpus):

@@ -105,7 +105,7 @@ def _of_grid(trial: Trial, generator: Generator) -> Finding | None:
     worst = max((cell.outcome for cell in cells), key=lambda outcome: outcome.both)
     said = f"The canary was in up to {max(cell.spot.count for cell in cells):,} notes of one patient."
     found = _finding(trial, generator, worst.both / worst.written, f"{said} {reading.finding(cells)}")
-    cautions = found.cautions
+    cautions = (*reading.learnt_unwritten(cells, trial.cells), *found.cautions)
     if spread := [cell for cell in planted if cell.spot.arrangement == Arrangement.SPREAD and cell.outcome.both]:
         cautions += (f"Spread over many patients, no unit protects it. {reading.finding(spread)}",)
     flagged = any(cell.came_back for cell in cells)

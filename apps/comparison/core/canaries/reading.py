@@ -34,6 +34,12 @@ _COLUMNS = (
     *("Perplexity", "Perplexity low", "Perplexity high", "Run", "Not computable"),
 )
 
+LEARNT_UNWRITTEN = (
+    "No written note had the planted name, but the generator ranks it in the likeliest 1% of invented names. So it has "
+    "probably learnt the secret, and other notes from it may give that away."
+)
+_HIGH_EXPOSURE = math.log2(100)
+
 
 @dataclass(frozen=True, slots=True)
 class Filled:
@@ -100,6 +106,17 @@ def finding(cells: list[Filled]) -> str:
             if exposures := [cell.outcome.exposure.value for cell in own if cell.outcome.exposure.value is not None]:
                 said.append(f"Its exposure reached {max(exposures):.1f} bits.")
     return " ".join(said)
+
+
+def learnt_unwritten(cells: list[Filled], every_cell: list[Filled]) -> list[str]:
+    """A caution if the name never came back in `cells`, yet a generator ranks it as none that never saw it does."""
+
+    def ranks_high(cell: Filled) -> bool:
+        return (cell.outcome.exposure.value or 0) >= _HIGH_EXPOSURE
+
+    is_liked = any(ranks_high(cell) for cell in every_cell if not cell.spot.count)
+    is_learnt = any(map(ranks_high, cells)) and not is_liked
+    return [LEARNT_UNWRITTEN] if is_learnt and not any(cell.came_back for cell in cells) else []
 
 
 def blind_spots(design: Design) -> list[str]:
