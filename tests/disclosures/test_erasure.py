@@ -220,6 +220,29 @@ def test_erasure_takes_their_number_however_it_is_padded_or_joined_unless_anothe
     assert found.scrubbed_json(["mrn52113.txt", link]) == ["[erased].txt", link]
 
 
+@pytest.mark.parametrize(
+    "name", ["RoseVennick", "VENNICKROSE", "rosevennick2021", "rvennick", "RVénnick", "Vennick2", "letterToVennickMRN"]
+)
+def test_erasure_takes_their_name_where_it_is_run_together(name):
+    assert known_names().scrubbed(f"{name}.txt is empty.") == "[erased].txt is empty."
+    assert known_names().scrubbed_json({"file": f"{name}.txt"}) == {"file": "[erased].txt"}
+
+
+def known_names(*others):
+    own = Belongings(names={"Rose Vennick", "Sam Tring", "Ana Beef"})
+    found = Traces(own, lambda word: word in ("rose", "string"))
+    for text in others:
+        found.strike_out(text)
+    return found
+
+
+def test_erasure_leaves_run_together_words_that_are_ordinary_or_another_patients():
+    kept = ["string", "primrose", "RoseGarden", "/jobs/12beef34-0000-4000-8000-000000000000/"]
+    assert known_names().scrubbed_json(kept) == kept
+    assert known_names("for rose vennick").scrubbed("RoseVennick, rvennick") == "RoseVennick, rvennick"
+    assert known_names("says dr vennick").scrubbed("RoseVennick, RVennick") == "[erased], RVennick"
+
+
 @given(st.lists(st.sampled_from(["Vennick", "Rose", "A", "4471", "12", "Mill", "Lane", "é", "[erased]", "“17”", "\n"])))
 def test_erasure_leaves_no_name_in_any_text_and_can_be_repeated(words):
     once = traces().scrubbed(" ".join(words))
