@@ -31,6 +31,7 @@ RELEASES, NOTES, MOST_MILLISECONDS, RUNS = 200, 100, 300, 24
 def build(data: Path) -> None:
     from apps.corpora.models import Layer
     from apps.readers.models import Phase, Sheet
+    from apps.readers.recalls import store_best_recalls
     from apps.readers.services.enrolling import Place, enrol
     from apps.releases.services import start_release
     from tests.factories import Team
@@ -62,6 +63,7 @@ def build(data: Path) -> None:
                 for note in read.notes.filter(arm=reader.arm, practice=False)
                 for stage in (1, 2)
             )
+            store_best_recalls(study.readers.get())
 
 
 def marks(note: Any, chance: random.Random) -> list[dict[str, Any]]:

@@ -11,14 +11,18 @@ from apps.oversight.core.dossier import Item, State
 from apps.oversight.core.policy import DEFAULT_TIERS, Outcome, judge
 from apps.oversight.core.weighing import Result, weigh
 from apps.oversight.evidence import gather
-from apps.readers.models import Phase, Study
+from apps.readers.models import Phase, Reading, Study
 from apps.readers.reports.results import Results
 from apps.readers.reports.summaries import risks_of
 from apps.readers.services.studies import delete_study
+from apps.releases.core.cohort import Cohort
 from apps.releases.services import start_release
 from apps.releases.services.opt_outs import add_opt_outs
 from apps.releases.services.starting import start_version
-from tests.factories import client_for, ward_notes
+from apps.surrogates.core.policies import PRESETS
+from apps.taggers.core.site_rules import SiteRules
+from apps.taggers.rule_sets import save_site_rules
+from tests.factories import client_for, note, ward_notes
 from tests.oversight.evidencing import drop_first_span, fixed, gold_of, linkage, parrot, release_with
 from tests.readers.studies import Person, leaky_release, study_of
 from tests.releases.making import list_patient, made
@@ -176,6 +180,58 @@ def test_dashboard_carries_harm_into_a_version_that_fixed_nothing(team):
         verdict = judge(DEFAULT_TIERS["partner"], gather(release.corpus))
         assert [one.outcome for one in verdict.findings if one.key == key] == [Outcome.FAILED]
     assert not gather(fixed(team, read, "Zebedee").corpus)["readers"].adverse
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_dashboard_carries_readers_harm_into_a_release_that_is_made_again(team, stored):
+    first = leaky_release(team)
+
+    def again(**options):
+        return made(start_release(actor=team.manager, source=first.source, layer=first.layer, **options))
+
+    Person(team, study_of(team, first)).begin().hand_in()
+    assert gather(again().corpus)["readers"].state == State.MISSING
+    Person(team, study_of(team, first)).begin().mark("patient_name", right=2, wrong=1).hand_in()
+    assert sorted(Reading.objects.values_list("best_recall", flat=True)) == pytest.approx([0, 2 / 3])
+    if not stored:  # As the studies of an earlier release of ClinSynth have it.
+        Reading.objects.update(best_recall=None)
+
+    twin = again(cohort=Cohort(patients=["a", "b"]), policy=PRESETS["safe-harbor"])
+    item = gather(twin.corpus)["readers"]
+    assert (item.state, item.adverse, item.value) == (State.OTHER_DATA, True, pytest.approx(2 / 3))
+    verdict = judge(DEFAULT_TIERS["partner"], gather(twin.corpus))
+    assert [one.outcome for one in verdict.findings if one.key == "readers"] == [Outcome.FAILED]
+    assert not gather(fixed(team, twin, "Zebedee").corpus)["readers"].adverse
+
+
+def test_dashboard_lets_new_site_rules_or_other_patients_shed_readers_harm(team):
+    missed = note("m", "Seen on [03/14/2021](DATE), and [quarrie](PATIENT) is well.", "m")
+    corpus = team.corpus([missed, *ward_notes(6)])
+
+    def released(*patients):
+        return made(start_release(actor=team.manager, source=corpus, cohort=Cohort(patients=list(patients))))
+
+    Person(team, study_of(team, released("m", "p0"))).begin().mark("patient_name", right=1).hand_in()
+    assert gather(released("m").corpus)["readers"].adverse
+    assert gather(released("p1").corpus)["readers"].state == State.MISSING
+    save_site_rules(actor=team.manager, project=team.project, rules=SiteRules({"PATIENT": ("quarrie",)}))
+    item = gather(released("m").corpus)["readers"]
+    assert (item.state, item.adverse, item.value) == (State.OTHER_DATA, False, 1)
+
+
+def test_dashboard_does_not_let_a_release_shed_a_linkage_attack_by_being_made_again(team):
+    first = release_with(team)
+    linkage(first, 0.06)
+    again = made(start_release(actor=team.manager, source=first.source, layer=first.layer))
+    verdict = judge(DEFAULT_TIERS["partner"], dossier := gather(again.corpus))
+    assert (dossier["linkage"].state, dossier["linkage"].value) == (State.OTHER_DATA, 0.06)
+    assert [one.blocks for one in verdict.findings if one.key == "linkage"] == [True]
+
+    linkage(again, 0.001, attributes=["sex"])
+    item = gather(again.corpus)["linkage"]
+    assert (item.state, "“area”" in item.cautions[0]) == (State.BIASED, True)
+    linkage(again, 0.05, attributes=["sex", "area", "year"])
+    assert [gather(one.corpus)["linkage"].state for one in (first, again)] == [State.MEASURED] * 2
 
 
 results = st.builds(

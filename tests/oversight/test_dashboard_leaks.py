@@ -90,8 +90,14 @@ def test_dashboard_does_not_let_a_release_that_is_made_again_shed_leaks_that_wer
     assert gather(again().corpus)["leak_rate"].state == State.MEASURED
     drop_first_span(gold_of(first), "n0")
     assert_doubted(again(), State.BIASED, "An earlier count found 2 leaks", "Draw an audit sample")
-    others = again(cohort=Cohort(patients=["p5", "p6"]))
+    for changed in ({"cohort": Cohort(patients=["p0", "p1", "p5"])}, {"policy": PRESETS["safe-harbor"]}):
+        assert_doubted(again(**changed), State.BIASED, "An earlier count found 2 leaks", "Draw an audit sample")
+    assert "found 2 leaks" in client_for(team.manager).get(again().get_absolute_url()).text
+    others = again(cohort=Cohort(patients=["p1", "p5", "p6"]))
     assert gather(others.corpus)["leak_rate"].state == State.MEASURED
+    better = add_layer(team, first.source, ward_notes(10), Layer.Origin.TAGGER)
+    mended = made(start_release(actor=team.manager, source=first.source, layer=better))
+    assert gather(mended.corpus)["leak_rate"].state == State.MEASURED
     add_opt_outs(actor=team.manager, project=team.project, patients=["p5"])
     second = made(start_version(actor=team.manager, release=first))
     assert_doubted(second, State.BIASED, "An earlier count found 2 leaks", "Draw an audit sample")

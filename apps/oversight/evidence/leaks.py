@@ -69,11 +69,6 @@ class Leaks:
         stale = measuring.staleness(newest)
         stale += [NEWER_GOLD] if scene.gold_id(release) not in (None, newest.gold_id) else []
         biases = measuring.biases(release, newest, is_fixed=scene.is_fixed(release)) + scene.tagger_biases(release)
-        if (most := scene.most_leaks(release)) > figures["leaks"]:
-            biases.append(
-                f"An earlier count found {counted(most, 'leak')} in these same notes, and this one finds "
-                f"{figures['leaks']:,}. The gold was changed with those leaks in view."
-            )
         if not figures["spans"]:
             biases.append("The gold marks no identifier that could have leaked, so it cannot show a leak.")
         basis = f"Counted against gold on {figures['notes']:,} of {counted(release.corpus.note_count, 'note')}."

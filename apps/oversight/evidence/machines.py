@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from django.db.models import Q
+
 from apps.attacks import services
 from apps.attacks.core.linkage import attack as linkage
 from apps.attacks.core.parrot import attack as parrot
@@ -11,32 +13,35 @@ from apps.base.templatetags.figures import counted, percent
 from apps.corpora.models import Layer
 from apps.oversight.core.dossier import Item, Link, State
 from apps.oversight.core.weighing import Result, state_of, weigh
-from apps.oversight.evidence.scene import NEWER_GOLD, Inputs, Scene, grouped, with_action
+from apps.oversight.evidence.scene import NEWER_GOLD, Inputs, Scene, from_elsewhere, grouped, with_action
 from apps.releases.making.measuring import gold_biases
 from apps.releases.models import Release
 
 PARROT, LINKAGE = "parrot", "linkage"
 
 _TWIN = "The attack worked on another release of the same notes with the same spans, which has the same leaks."
-_RECIPE = ("source_id", "tagger_id", "layer_id", "max_leak_rate")
+_LINKED_TWIN = "This was measured on another release of the same notes, by the same tagger or layer."
 
 
 class Machines:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        rows = Attack.objects.filter(release__in=scene.with_earlier).select_related("provenance").defer("figures")
+        wanted = Q(release__in=scene.with_earlier) | Q(release__in=scene.all_twins, method=LINKAGE)
+        rows = Attack.objects.filter(wanted).select_related("provenance").defer("figures")
         self._attacks = grouped(rows, lambda one: (one.release_id, one.method))
         self._inputs = Inputs(scene.project, (one.provenance for one in rows))
         layers = [source["id"] for one in rows if one.method == PARROT for source in one.provenance.inputs]
         self._gold = {str(one.id): one for one in Layer.objects.filter(id__in=layers).select_related("corpus")}
         worked = Attack.objects.filter(project=scene.project, method=PARROT, summary__verdict=Verdict.SUCCEEDED.value)
-        recipes = worked.values_list("release__series", *(f"release__{name}" for name in _RECIPE))
-        self._broken = grouped(recipes, lambda row: row[1:])
+        self._broken = set(worked.values_list("release", flat=True))
+        self._linked = [one for one in rows if one.method == LINKAGE]
 
     def _worked_on_a_twin(self, release: Release) -> bool:
-        """Making a release again gives new surrogates and the same leaks, so it sheds no attack."""
-        recipe = tuple(getattr(release, name) for name in _RECIPE)
-        return any(row[0] != release.series for row in self._broken[recipe])
+        return not self._broken.isdisjoint(self._scene.twins(release))
+
+    def _linked_twins(self, release: Release) -> list[Attack]:
+        twins = self._scene.twins(release)
+        return [one for one in self._linked if one.release_id in twins and one.summary["numbers"].get("chance")]
 
     def items(self, release: Release) -> list[Item]:
         scene = self._scene
@@ -61,6 +66,9 @@ class Machines:
         for earlier in self._scene.earlier(release):
             found = (read(earlier, attack) for attack in self._attacks[earlier.id, key])
             results += [self._scene.carried(one, earlier, release) for one in found]
+        if key == LINKAGE and (others := self._linked_twins(release)):
+            worst = max(others, key=lambda one: one.summary["numbers"]["chance"]["value"])
+            results.append(from_elsewhere(self._linkage(None, worst), _LINKED_TWIN))
         cautions = (_TWIN,) if key == PARROT and self._worked_on_a_twin(release) else ()
         missing = Result(Item.of(key, State.MISSING, sentence=never, cautions=cautions))
         return weigh([*results, *self._scene.running(key, job, release), missing])
@@ -95,16 +103,15 @@ class Machines:
         )
         return Result(item, precision["low"])
 
-    def _linkage(self, release: Release, attack: Attack) -> Result:
+    def _linkage(self, release: Release | None, attack: Attack) -> Result:
         numbers, attributes = attack.summary["numbers"], _attributes(attack)
         basis = f"By {_quoted(attributes)}, among {counted(numbers['people'], 'person,people')}."
         item = Item.of(LINKAGE, State.MISSING, basis=basis, link=attack.get_absolute_url())
         if not (chance := numbers.get("chance")):
             return Result(replace(item, value=None, sentence="Too few of the patients were in the population to link."))
         stale, biases = self._inputs.staleness(attack.provenance, linkage.VERSION), []
-        before = [one for earlier in self._scene.earlier(release) for one in self._attacks[earlier.id, LINKAGE]]
-        if dropped := sorted({name for one in before for name in _attributes(one)} - set(attributes)):
-            biases.append(f"This attack left out what was used against an earlier version: {_quoted(dropped)}.")
+        if release and (dropped := sorted(self._used_before(release, attack) - set(attributes))):
+            biases.append(f"This attack left out what was used against these notes before: {_quoted(dropped)}.")
         odds = f", or 1 in {round(1 / chance['value']):,}" if 0 < chance["value"] < 0.5 else ""
         sentence = (
             f"An attacker who reads one note names its patient with a chance of {ranged(chance, 3)}{odds}. Without "
@@ -114,6 +121,11 @@ class Machines:
         figures = {"value": chance["value"], "lower": chance["low"], "upper": chance["high"]}
         item = replace(item, state=state_of(stale, biases), sentence=sentence, cautions=cautions, **figures)
         return Result(item, chance["value"])
+
+    def _used_before(self, release: Release, attack: Attack) -> set[str]:
+        before = [one for earlier in self._scene.earlier(release) for one in self._attacks[earlier.id, LINKAGE]]
+        before += [one for one in self._linked_twins(release) if one.created_at < attack.created_at]
+        return {name for one in before for name in _attributes(one)}
 
 
 def _attributes(attack: Attack) -> list[str]:

@@ -1,6 +1,7 @@
 """What people found when they read a release for its leaks."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from uuid import UUID
 
 from django.db.models import Q
@@ -17,16 +18,16 @@ from apps.oversight.evidence.scene import (
     from_elsewhere,
     grouped,
     release_named_by,
+    still_harmful,
     with_action,
 )
-from apps.readers.core import marks
 from apps.readers.core.advice import ENOUGH_LEAKS
 from apps.readers.core.policies import in_words
-from apps.readers.core.scoring import Key, Score
+from apps.readers.core.scoring import Score
 from apps.readers.core.summaries import worst_case
-from apps.readers.models import Arm, GoldUse, Reading, Sheet, StudyCorpus, StudyNote
+from apps.readers.models import Arm, GoldUse, Reading, StudyCorpus, StudyNote
 from apps.readers.models.studies import STUDY_VERSION
-from apps.readers.reports.results import STAGES
+from apps.readers.recalls import scores_of
 from apps.readers.services.studies import FROM_RELEASE
 from apps.releases.making.measuring import gold_biases
 from apps.releases.models import Release
@@ -35,6 +36,7 @@ from apps.stats.intervals import clopper_pearson_upper
 READERS = "readers"
 
 _CANDIDATES = "That study made its own releases of these notes, with taggers of its own. Nobody read this one."
+_TWIN = "This was measured on another release by the same tagger or layer, which shares notes with this one."
 _DELETED = "A study of this release was deleted, with whatever its readers had found."
 
 
@@ -43,7 +45,11 @@ class Readers:
         self._scene = scene
         sources = {one.source_id for one in scene.releases}
         on_candidates = GoldUse.objects.filter(layer__corpus__in=sources, corpus__release=None).values("corpus")
-        rows = StudyCorpus.objects.filter(Q(release__in=scene.with_earlier) | Q(id__in=on_candidates))
+        telling = Reading.objects.filter(Q(best_recall=None) | Q(best_recall__gte=FINDS_MANY)).values("corpus")
+        of_twins = StudyCorpus.objects.filter(release__in=scene.all_twins, id__in=telling)
+        self._shared = _shared(list(of_twins.values_list("id", flat=True)), scene.releases)
+        others = Q(id__in=on_candidates) | Q(id__in={studied for studied, _ in self._shared})
+        rows = StudyCorpus.objects.filter(Q(release__in=scene.with_earlier) | others)
         corpora = list(rows.select_related("study", "provenance").defer("scripted", "candidates", "smaller"))
         self._corpora = grouped(corpora, lambda one: one.release_id)
         self._inputs = Inputs(scene.project, (one.provenance for one in corpora))
@@ -51,7 +57,9 @@ class Readers:
         self._gold = grouped(uses, lambda one: one.corpus_id)
         readings = Reading.objects.filter(corpus__in=corpora, reader__arm=Arm.RELEASE).select_related("reader")
         self._readings = grouped(readings, lambda one: one.corpus_id)
-        self._scores = _scores(corpora, list(readings))
+        self._scores: defaultdict[UUID, list[dict[str, Score]]] = defaultdict(list)
+        for reading, stages in scores_of(readings).items():
+            self._scores[reading.corpus_id] += stages
         built = scene.project.jobs.filter(kind=FROM_RELEASE, state=JobState.SUCCEEDED)
         gone = built.exclude(id__in=StudyCorpus.objects.exclude(job=None).values("job"))
         self._deleted = {release_named_by(arguments) for arguments in gone.values_list("arguments", flat=True)}
@@ -69,6 +77,7 @@ class Readers:
             if any(use.layer.corpus_id == release.source_id for use in self._gold[corpus.id])
         ]
         results += [one for one in elsewhere if one.item.value is not None]
+        results += self._harm_in_twins(release)
         deleted = (_DELETED,) if str(release.id) in self._deleted else ()
         missing = Item.of(
             READERS, State.MISSING, sentence="Nobody has read this release for its leaks.", cautions=deleted
@@ -80,6 +89,16 @@ class Readers:
         studied = scene.earlier(release)[0] if scene.is_fixed(release) else release
         label = "Set up a reader study" + f" of version {studied.version}" * (studied != release)
         return [with_action(item, Link(label, f"{scene.url('readers:quick')}?release={studied.id}"))]
+
+    def _harm_in_twins(self, release: Release) -> Iterator[Result]:
+        """It stays, until a fix or a change to the site rules may have mended it."""
+        scene = self._scene
+        for twin in sorted(scene.twins(release)):
+            shared = (one for one in self._corpora.get(twin, ()) if (one.id, release.corpus_id) in self._shared)
+            for found in (self._result(corpus, None) for corpus in shared):
+                if found.item.adverse:
+                    is_mended = scene.is_mended(release) or scene.differ_in_rules(release.id, twin)
+                    yield from_elsewhere(found, _TWIN) if is_mended else still_harmful(found, _TWIN)
 
     def _result(self, corpus: StudyCorpus, release: Release | None) -> Result:
         study, readers = corpus.study, [one.reader for one in self._readings[corpus.id]]
@@ -130,22 +149,12 @@ class Readers:
         return biases
 
 
-def _scores(corpora: list[StudyCorpus], readings: list[Reading]) -> defaultdict[UUID, list[dict[str, Score]]]:
-    """By corpus, those of every stage that was handed in: what someone found before dropping out was still found."""
-    readings = [one for one in readings if one.reader.has_handed_in(1)]
-    marked: defaultdict[tuple[int, int], dict[int, list[marks.Mark]]] = defaultdict(dict)
-    sheets = Sheet.objects.filter(reading__in=readings, stage__in=STAGES)
-    for reading, stage, number, data in sheets.values_list("reading", "stage", "note__number", "data"):
-        marked[reading, stage][number] = marks.load(data)
-    notes = StudyNote.objects.filter(corpus__in={one.corpus_id for one in readings}, arm=Arm.RELEASE, practice=False)
-    by_corpus = grouped(notes.only("corpus", "number", "key"), lambda one: one.corpus_id)
-    keys = {one.id: Key({note.number: note.instances for note in by_corpus[one.id]}, one.kinds) for one in corpora}
-    scores: defaultdict[UUID, list[dict[str, Score]]] = defaultdict(list)
-    for one in readings:
-        key = keys[one.corpus_id]
-        stages = [stage for stage in STAGES if one.reader.has_handed_in(stage)]
-        scores[one.corpus_id] += [key.score(key.place(marked[one.id, stage]).on) for stage in stages]
-    return scores
+def _shared(studied: list[UUID], releases: list[Release]) -> set[tuple[UUID, UUID]]:
+    """Each study's corpus, with each released corpus that has one of its notes."""
+    released = "source__derived__corpus"
+    notes = StudyNote.objects.filter(corpus__in=studied, practice=False)
+    notes = notes.filter(**{f"{released}__in": [one.corpus_id for one in releases]})
+    return set(notes.order_by().values_list("corpus", released).distinct())
 
 
 def _part(corpus: StudyCorpus, kind: str, scores: list[dict[str, Score]]) -> Part | None:

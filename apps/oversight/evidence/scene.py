@@ -1,6 +1,6 @@
 """What the measures of some releases share. Each part is loaded once for all of them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,14 +21,14 @@ from apps.projects.models import Project
 from apps.releases.making.measuring import taggers_behind
 from apps.releases.models import Fix, Measurement, Release
 from apps.taggers.known import known_people
-from apps.taggers.models import Tagger
+from apps.taggers.models import RuleSet, Tagger
 
 Row = TypeVar("Row")
 
 NEWER_GOLD = "There is newer gold for these notes."
 
-# Releases of one source that agree in these replaced the same spans.
-_MAKING = ("tagger_id", "layer_id", "max_leak_rate", "policy", "counts", "selection")
+# Releases that agree in these, and in the site rules, missed the same in any note that they share.
+_RECIPE = ("source_id", "tagger_id", "layer_id", "max_leak_rate")
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> defaultdict[Any, list[Row]]:
@@ -42,6 +42,11 @@ def from_elsewhere(result: Result, why: str) -> Result:
     """It says something about other notes, and so proves nothing about these."""
     item = result.item
     return Result(replace(item, state=State.OTHER_DATA, adverse=False, cautions=(why, *item.cautions)))
+
+
+def still_harmful(result: Result, why: str) -> Result:
+    """It was measured elsewhere, on leaks that are in these notes too."""
+    return Result(replace(from_elsewhere(result, why).item, adverse=True))
 
 
 def of_version(result: Result, earlier: Release) -> Result:
@@ -119,14 +124,42 @@ class Scene:
     def is_fixed(self, release: Release) -> bool:
         return any(self.fixes[one.id] for one in self.earlier(release))
 
+    def is_mended(self, release: Release, since: int = 1) -> bool:
+        """Whether a fix, to that version or a later one, has replaced something."""
+        versions = (one for one in self.earlier(release) if one.version >= since)
+        return any(kind != Fix.Type.FALSE_TAG for one in versions for _, kind in self.fixes[one.id])
+
+    def twins(self, release: Release) -> set[UUID]:
+        """The ids of other series' releases by the same tagger or layer. Making one again sheds no attack."""
+        recipe = tuple(getattr(release, name) for name in _RECIPE)
+        return {row[0] for row in self._by_recipe[recipe] if row[1] != release.series}
+
+    @cached_property
+    def all_twins(self) -> set[UUID]:
+        return {one for release in self.releases for one in self.twins(release)}
+
+    @cached_property
+    def _by_recipe(self) -> defaultdict[tuple[Any, ...], list[tuple[Any, ...]]]:
+        rows = Release.objects.filter(source__in={one.source_id for one in self.releases}).order_by()
+        return grouped(rows.values_list("id", "series", *_RECIPE), lambda row: row[2:])
+
+    def differ_in_rules(self, *releases: UUID) -> bool:
+        return len({self._site_rules[one] for one in releases}) > 1
+
+    @cached_property
+    def _site_rules(self) -> dict[UUID, tuple[str, ...]]:
+        rows = Release.objects.filter(id__in=self.all_twins | {one.id for one in self.releases})
+        return {
+            release: tuple(one["fingerprint"] for one in inputs if one["model"] == RuleSet._meta.label)
+            for release, inputs in rows.order_by().values_list("id", "provenance__inputs")
+        }
+
     def carried(self, result: Result, earlier: Release, release: Release) -> Result:
         """An attack on an earlier version. Any harm that it found stays, until a fix replaces something."""
-        since = (one for one in self.earlier(release) if one.version >= earlier.version)
-        is_mended = any(kind != Fix.Type.FALSE_TAG for one in since for _, kind in self.fixes[one.id])
-        if is_mended or not result.item.adverse:
+        if self.is_mended(release, earlier.version) or not result.item.adverse:
             return of_version(result, earlier)
         why = f"This was measured on version {earlier.version}, and no leak has been fixed since."
-        return Result(replace(from_elsewhere(result, why).item, adverse=True))
+        return still_harmful(result, why)
 
     @cached_property
     def taggers(self) -> dict[UUID, Tagger]:
@@ -137,36 +170,6 @@ class Scene:
         """By the released corpus, the newest first."""
         rows = Measurement.objects.filter(corpus__in=[one.corpus_id for one in self.with_earlier])
         return grouped(rows.select_related("gold__corpus").defer("gold__corpus__meta_fields"), lambda m: m.corpus_id)
-
-    def most_leaks(self, release: Release) -> int:
-        """The most that any count found in these notes: here, in an earlier version, or as they were first made."""
-        counts = self.measurements[release.corpus_id]
-        own = [int(one.figures["leaks"]) for one in counts]
-        if self.is_fixed(release):
-            return max(own)
-        earlier = {one.corpus_id for one in self.earlier(release)}
-        return max(
-            own
-            + [
-                leaks
-                for corpus, making, gold, leaks in self._counts_by_source[release.source_id]
-                if gold != counts[0].gold_fingerprint and (corpus in earlier or making == _making(release))
-            ]
-        )
-
-    @cached_property
-    def _counts_by_source(self) -> defaultdict[UUID, list[tuple[UUID, list[Any], str, int]]]:
-        """Of each source whose gold has changed between counts, which is rare."""
-        rows = Measurement.objects.filter(gold__corpus__in={one.source_id for one in self.releases}).order_by()
-        counts = list(rows.values_list("gold__corpus", "corpus", "gold_fingerprint", "figures__leaks"))
-        golds = Counter(source for source, _ in {(source, gold) for source, _, gold, _ in counts})
-        counts = [one for one in counts if golds[one[0]] > 1]
-        releases = Release.objects.filter(corpus__in={one[1] for one in counts}).only("corpus", *_MAKING)
-        makings = {one.corpus_id: _making(one) for one in releases}
-        found: defaultdict[UUID, list[tuple[UUID, list[Any], str, int]]] = defaultdict(list)
-        for source, corpus, gold, leaks in counts:
-            found[source].append((corpus, makings.get(corpus, []), gold, leaks))
-        return found
 
     def tagger_biases(self, release: Release) -> list[str]:
         """A ready-made model never saw these notes, but an imported one may have been trained on their export."""
@@ -191,10 +194,6 @@ class Scene:
             for job in self._unfinished
             if job.kind == kind and release_named_by(job.arguments) == str(release.id)
         ]
-
-
-def _making(release: Release) -> list[Any]:
-    return [getattr(release, name) for name in _MAKING]
 
 
 def release_named_by(arguments: dict[str, Any]) -> str | None:

@@ -1,9 +1,10 @@
 from apps.readers.models.judging import Lineup, Pair, Verdict
-from apps.readers.models.readers import PRACTICE, Phase, Reader, Reading, Sheet
+from apps.readers.models.readers import PRACTICE, STAGES, Phase, Reader, Reading, Sheet
 from apps.readers.models.studies import Arm, GoldUse, Purpose, Study, StudyCorpus, StudyNote
 
 __all__ = [
     "PRACTICE",
+    "STAGES",
     "Arm",
     "GoldUse",
     "Lineup",

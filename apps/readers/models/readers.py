@@ -7,7 +7,8 @@ from apps.projects.models import Invitation
 from apps.readers.core import marks
 from apps.readers.models.studies import Arm, Study, StudyCorpus, StudyNote
 
-PRACTICE = 0  # The stage before stages 1 and 2.
+STAGES = (1, 2)
+PRACTICE = 0  # The stage before them.
 
 
 class Phase(models.TextChoices):
@@ -22,7 +23,7 @@ class Phase(models.TextChoices):
     DONE = "done", "Finished"
 
 
-_STAGES = {Phase.PRACTICE.value: PRACTICE, Phase.STAGE_1.value: 1, Phase.STAGE_2.value: 2}
+_STAGE_OF = {Phase.PRACTICE.value: PRACTICE, Phase.STAGE_1.value: 1, Phase.STAGE_2.value: 2}
 
 
 class Reader(Record):
@@ -67,7 +68,7 @@ class Reader(Record):
     @property
     def stage(self) -> int | None:
         """The one in which they can mark now."""
-        return _STAGES.get(self.phase)
+        return _STAGE_OF.get(self.phase)
 
     def has_passed(self, phase: str) -> bool:
         return Phase.values.index(self.phase) > Phase.values.index(phase)
@@ -88,6 +89,7 @@ class Reading(models.Model):
     corpus = models.ForeignKey(StudyCorpus, on_delete=models.CASCADE, related_name="readings")
     position = models.PositiveSmallIntegerField()
     internal = models.BooleanField(help_text="To the institution that the notes come from.")
+    best_recall = models.FloatField(null=True, help_text="Of one kind, as handed in. Null if it was never stored.")
 
     class Meta:
         ordering = ["position"]

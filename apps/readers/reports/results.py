@@ -15,9 +15,7 @@ from apps.readers.core.marks import Mark, load
 from apps.readers.core.scoring import Key, Placed, Score
 from apps.readers.core.scripts import SCRIPTS
 from apps.readers.core.significance import corrected_level
-from apps.readers.models import Arm, Reader, Study, StudyCorpus
-
-STAGES = (1, 2)
+from apps.readers.models import STAGES, Arm, Reader, Study, StudyCorpus
 
 # Each answers "Beats chance?"
 VERDICTS = {

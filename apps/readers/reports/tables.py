@@ -10,12 +10,12 @@ from apps.base.core.errors import ClinSynthError
 from apps.exports.services import Content, Export, send
 from apps.formats.core.tables.writing import write_csv
 from apps.projects.access import MANAGERS, Access
-from apps.readers.models import Study
+from apps.readers.models import STAGES, Study
 from apps.readers.reports import rows
 from apps.readers.reports.cautions import warnings_of
 from apps.readers.reports.leaks import leaks_of, record_sources
 from apps.readers.reports.people import people_of
-from apps.readers.reports.results import STAGES, Results
+from apps.readers.reports.results import Results
 from apps.readers.reports.rows import Row
 
 Source = Callable[[Access, Study], Iterable[Row]]

@@ -15,6 +15,7 @@ from apps.readers.access import Desk, check_stage, desks_of
 from apps.readers.admission import ways_seen
 from apps.readers.core import marks
 from apps.readers.models import Phase, Reader, Sheet, StudyNote
+from apps.readers.recalls import store_best_recalls
 from apps.readers.wording import agreement_of
 
 STEPS = {
@@ -108,6 +109,8 @@ def complete(*, reader: Reader, phase: str, answers: Mapping[str, Any] | None = 
     reader.phase = Phase.values[Phase.values.index(phase) + 1]
     reader.began[reader.phase] = timezone.now().isoformat()
     reader.save()
+    if phase in (Phase.STAGE_1, Phase.STAGE_2):
+        store_best_recalls(reader)
     STEPS[phase].record(actor=reader.user, project=reader.study.project, target=reader)
     return reader
 

@@ -84,6 +84,9 @@ class ReleaseLeaksSerializer(serializers.Serializer[Any]):
     spans = serializers.IntegerField(help_text="Gold spans, less those that the policy keeps on purpose.")
     kept_on_purpose = serializers.IntegerField()
     leaks = serializers.IntegerField()
+    earlier_leaks = serializers.IntegerField(
+        required=False, help_text="The most that a count against other gold found, of what this release still has."
+    )
     leak_rate = serializers.FloatField(allow_null=True)
     leak_rate_upper_bound = serializers.FloatField(
         allow_null=True, required=False, help_text="Fay and Feuer, one-sided, 95%. Older counts lack it."

@@ -1,7 +1,7 @@
 """What a release left of the identifiers that people labelled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from apps.corpora.core.coverage import leaks
@@ -26,12 +26,12 @@ class LeakCount:
         self._leaks: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self._patients: dict[int, bool] = {}
         self._notes = self._kept = 0
+        self._earlier: Counter[Hashable] = Counter()
 
     def add(self, patient: int, text: str, gold: Iterable[Span], replacements: Sequence[Replacement]) -> list[Span]:
         """Count one note, and give its leaks."""
         spans = set(gold)
-        wanted = [span for span in spans if not self._is_kept(text[span.start : span.end], span.label)]
-        found = leaks(text, wanted, [span for change in replacements if (span := change.treated(self._policy))])
+        wanted, found = self._leaks_among(spans, text, replacements)
         self._notes += 1
         self._kept += len(spans) - len(wanted)
         for counts, own in ((self._spans, wanted), (self._leaks, found)):
@@ -39,6 +39,17 @@ class LeakCount:
                 counts[self._scheme.kind_of(span.label).value][patient] += 1
         self._patients[patient] = self._patients.get(patient, False) or bool(found)
         return found
+
+    def recall(self, count: Hashable, text: str, leaked: Iterable[Span], replacements: Sequence[Replacement]) -> None:
+        """Add what an earlier count, against other gold, found in one note, as far as this release has it too."""
+        self._earlier[count] += len(self._leaks_among(leaked, text, replacements)[1])
+
+    def _leaks_among(
+        self, spans: Iterable[Span], text: str, replacements: Sequence[Replacement]
+    ) -> tuple[list[Span], list[Span]]:
+        """Those that could have leaked, and those that did."""
+        wanted = [span for span in spans if not self._is_kept(text[span.start : span.end], span.label)]
+        return wanted, leaks(text, wanted, [span for change in replacements if (span := change.treated(self._policy))])
 
     def _is_kept(self, text: str, label: str) -> bool:
         return kept_on_purpose(text, self._scheme.kind_of(label), policy=self._policy, language=self._language)
@@ -52,6 +63,7 @@ class LeakCount:
             "spans": spans.total(),
             "kept_on_purpose": self._kept,
             "leaks": leaked.total(),
+            "earlier_leaks": max(self._earlier.values(), default=0),
             "leak_rate": leaked.total() / spans.total() if spans else None,
             "leak_rate_upper_bound": _upper_bound(spans, leaked),
             "patients": len(self._patients),

@@ -1,8 +1,10 @@
 """A release's leaks, where its originals have gold."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
+from apps.base.templatetags.figures import counted
 from apps.corpora.consent import willing
 from apps.corpora.core.notes import Span
 from apps.corpora.lineage import saw_a_source_of
@@ -57,9 +59,14 @@ def measure(run: Run, release: Release, gold: Layer) -> Measurement:
         )
     count, done = LeakCount(release.scheme, release.rules, run.project.language), 0
     with_gold = willing(release.answer_keys(), "note").filter(note__source__in=gold.entries.values("note"))
+    against_other_gold = Measurement.objects.filter(gold__corpus=gold.corpus_id).exclude(
+        gold_fingerprint=gold.fingerprint
+    )
+    earlier = list(against_other_gold.values_list("id", flat=True))
     for keys in in_patient_order(with_gold, "note__patient"):
         run.progress("Counting leaks against gold", done, gold.note_count)
         spans, done = spans_in(gold, [key.original for key in keys]), done + len(keys)
+        _recall(count, earlier, keys)
         found, reordered = [], []
         for key in [key for key in keys if key.original.id in spans]:
             leaks = count.add(key.original.patient_id, key.original.text, spans[key.original.id], key.replacements)
@@ -77,6 +84,18 @@ def measure(run: Run, release: Release, gold: Layer) -> Measurement:
     with run.write():
         measurement.save()
     return measurement
+
+
+def _recall(count: LeakCount, measurements: list[UUID], keys: Sequence[AnswerKey]) -> None:
+    """From any release of these notes, so that no other cohort, policy or tagger sheds a leak that was edited out."""
+    by_original = {key.original.id: key for key in keys}
+    findings = Finding.objects.filter(measurement__in=measurements, note__source__in=by_original)
+    leaked: defaultdict[tuple[UUID, int], list[Span]] = defaultdict(list)
+    for measurement, original, *span in findings.values_list("measurement", "note__source", "start", "end", "label"):
+        leaked[measurement, original].append(Span(*span))
+    for (measurement, original), spans in leaked.items():
+        key = by_original[original]
+        count.recall(measurement, key.original.text, spans, key.replacements)
 
 
 def _finding(measurement: Measurement, key: AnswerKey, leak: Span) -> Finding:
@@ -102,6 +121,7 @@ def staleness(measurement: Measurement) -> list[str]:
 
 def biases(release: Release, measurement: Measurement, *, is_fixed: bool) -> list[str]:
     figures, notes = measurement.figures, release.corpus.note_count
+    earlier = figures.get("earlier_leaks", 0)
     found = {
         f"The tagger was trained on {measurement.seen_patients:,} of these {figures['patients']:,} patients, or on "
         "copies of their notes. These figures flatter it, and say little about other notes.": measurement.seen_patients,
@@ -111,6 +131,8 @@ def biases(release: Release, measurement: Measurement, *, is_fixed: bool) -> lis
         "and flatter any others.": is_fixed,
         f"{measurement.unnamed_patients:,} of the notes name no patient, so each counts as one. If some are about one "
         "person, the bound is too low.": measurement.unnamed_patients,
+        f"An earlier count found {counted(earlier, 'leak')} that this release still has, and this one finds "
+        f"{figures['leaks']:,}. The gold was changed with those leaks in view.": earlier > figures["leaks"],
     }
     return [sentence for sentence, holds in found.items() if holds] + gold_biases(release, measurement.gold)
 
