@@ -11,7 +11,7 @@ from apps.accounts.models import User
 from apps.annotation.models import Assignment, Batch, GoldVersion, Item, Miss, Question
 from apps.annotation.models.work import AssignmentQuerySet
 from apps.base.remembering import once_a_page
-from apps.corpora.access import blind_to, corpora_for, record_listing
+from apps.corpora.access import blind_to, corpora_for, record_listings
 from apps.corpora.consent import willing
 from apps.corpora.models import Corpus, Note, Protection
 from apps.projects.access import MANAGERS, OVERSEERS, Access
@@ -160,5 +160,4 @@ def record_items(access: Access, items: Iterable[Item]) -> None:
     notes: defaultdict[UUID, dict[Note, None]] = defaultdict(dict)
     for item in items:
         notes[item.batch.corpus_id][item.note] = None
-    for corpus, shown in notes.items():
-        record_listing(access, Corpus(id=corpus), shown)
+    record_listings(access, {corpus: list(shown) for corpus, shown in notes.items()})

@@ -1,8 +1,9 @@
 """Which corpora, layers and spans a person may reach, and the record that they read them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -97,9 +98,19 @@ def record_reading(access: Access, note: Note, layer: Layer | None = None) -> No
 def record_listing(
     access: Access, corpus: Corpus, notes: Iterable[Note], *, searched: bool = False, layer: Layer | None = None
 ) -> None:
-    shown = list(notes)
+    record_listings(access, {corpus.id: list(notes)}, searched=searched, layer=layer)
+
+
+def record_listings(
+    access: Access, by_corpus: Mapping[UUID, Sequence[Note]], *, searched: bool = False, layer: Layer | None = None
+) -> None:
+    """One list with notes of several corpora, each of which gets its own entry."""
+    shown = [note for notes in by_corpus.values() for note in notes]
     for watch in _WATCHERS if shown else ():
         watch(Sight(access, shown, layer, is_list=True))
-    ids = [note.uid for note in shown]
-    if ids or searched:
-        NOTES_LISTED.record(actor=access.user, project=access.project, target=corpus, notes=ids, searched=searched)
+    events = [
+        (corpus, {"notes": [note.uid for note in notes], "searched": searched})
+        for corpus, notes in by_corpus.items()
+        if notes or searched
+    ]
+    NOTES_LISTED.record_each(events, actor=access.user, project=access.project)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from apps.base.core.errors import ClinSynthError
 from apps.corpora.models import Corpus
 from apps.readers import exposure
+from apps.readers.extents import shown_corpora
 from apps.readers.models import Reader, Study, StudyCorpus
 
 
@@ -34,7 +35,7 @@ class Showing:
     def corpora(self) -> list[Corpus]:
         """The released and synthetic corpora that the notes come from. Notes drawn from gold belong to neither."""
         if self.corpus is None:
-            return self.study.shown_corpora()
+            return shown_corpora([self.study])[self.study]
         return [self.corpus.release.corpus] if self.corpus.release else []
 
 

@@ -27,6 +27,13 @@ def test_an_untouched_trail_verifies(trail):
     assert verify() == 5
 
 
+def test_entries_that_are_written_together_are_chained(trail, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        written = TESTED.record_each([(uuid.uuid4(), {"count": count}) for count in range(3)], actor=None)
+        assert TESTED.record_each([], actor=None) == []
+    assert ([one.number for one in written], head.read().number, verify()) == ([6, 7, 8], 8, 8)
+
+
 @pytest.mark.parametrize("change", [lambda rows: rows.update(action="x"), lambda rows: rows.delete()])
 def test_the_database_refuses_to_change_an_entry(trail, change):
     with pytest.raises(IntegrityError, match="append-only"), transaction.atomic():

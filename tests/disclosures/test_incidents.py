@@ -105,6 +105,15 @@ def test_revocation_from_an_incident_needs_the_password_and_ends_every_approval(
     assert not any(copy.path.exists() for copy in copies)
 
 
+def test_an_old_leak_is_still_asked_for_behind_many_that_were_fixed(team, release):
+    forgotten = release_of(team, team.corpus([replace(one, text=one.text + " ") for one in leaky_notes(1)], "Old"))
+    for one in (forgotten, *[release] * 6):
+        report(team, one)
+    corrected(team, release)
+    (step,) = (one for one in steps_for(team.access(team.manager)) if one.title == "Fix a reported leak")
+    assert step.url == team.url("releases:compare", forgotten.id, notes_of(forgotten)["leaky"].uid)
+
+
 def test_the_fix_is_one_link_away_and_its_version_is_not_suspended(team, release):
     def fixing_steps():
         return [step.url for step in steps_for(team.access(team.manager)) if step.title == "Fix a reported leak"]

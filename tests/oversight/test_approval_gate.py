@@ -6,6 +6,8 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from apps.audit.models import Entry
@@ -13,7 +15,7 @@ from apps.base.core.errors import ClinSynthError
 from apps.corpora.storing import store_notes
 from apps.corpora.summaries import summarise_corpus, summarise_layer
 from apps.exports.services import Content, Export, ExportRefused, send
-from apps.oversight.approvals import Standing, asking, deciding, standing
+from apps.oversight.approvals import Standing, asking, deciding, standing, standings
 from apps.projects.models import Project
 from apps.projects.services import remove_role
 from apps.readers.models import StudyNote
@@ -22,7 +24,8 @@ from apps.taggers import rule_sets
 from apps.taggers.core.site_rules import SiteRules
 from tests.factories import PASSWORD, Team, api_for, client_for, signed_in_api_for, ward_notes
 from tests.oversight.approving import approve, approved, asked
-from tests.readers.studies import leaky_study
+from tests.oversight.evidencing import drop_first_span, gold_of, parrot, release_with
+from tests.readers.studies import leaky_release, leaky_study, study_of
 from tests.releases.making import lines_of, release_of
 
 
@@ -249,6 +252,26 @@ def test_external_readers_wait_for_approval_and_changed_places_or_notes_void_it(
     assert admitted()
     StudyNote.objects.filter(number=1).update(text="Another patient.")
     assert not admitted()
+
+
+def test_approvals_of_studies_and_attacks_are_checked_together_and_each_by_its_own_data(team):
+    def more(number):
+        release = leaky_release(team, name=f"Ward {number}")
+        attack = parrot(release_with(team, notes=ward_notes(3, 10 * number)), exposed=1, wrong=100)
+        study = study_of(team, release)
+        return [approved(team, study, content="study"), approved(team, attack, content="answer-key")], study, attack
+
+    def checked(requests):
+        with CaptureQueriesContext(connection) as queries:
+            return list(standings(requests).values()), len(queries)
+
+    first, study, attack = more(1)
+    few = checked(first)[1]
+    requests = [*first, *more(2)[0], *more(3)[0]]
+    assert checked(requests) == ([Standing.VALID] * 6, few)
+    StudyNote.objects.filter(corpus__study=study).update(text="Another note.")
+    drop_first_span(gold_of(attack.release), "n10")
+    assert checked(requests)[0] == [Standing.CHANGED] * 2 + [Standing.VALID] * 4
 
 
 def test_a_deleted_corpus_leaves_its_request_readable(team, corpus):

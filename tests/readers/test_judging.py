@@ -10,6 +10,7 @@ from apps.corpora.access import record_reading
 from apps.corpora.models import Note
 from apps.projects.steps import steps_for
 from apps.readers import admission
+from apps.readers.extents import external_places
 from apps.readers.judging.desk import Docket
 from apps.readers.services import enrolling, studies
 from tests.factories import api_for, client_for
@@ -103,7 +104,7 @@ def test_closing_withdrawal_and_a_gate_each_shut_a_judge_out(team, study, monkey
     monkeypatch.setattr(admission, "GATES", [internal_only])
     inside, outside = begun(team, study), begun(team, study, internal=False)
     assert seen == [(True, [study.lineup.released, *study.lineup.sources()])] * 2
-    assert study.external_places() == [[str(outside.id), "release", ""]]
+    assert external_places([study])[study] == [[str(outside.id), "release", ""]]
     assert (answer(inside), answer(outside)) == (None, "Not approved.")
     manager = client_for(team.manager)
     manager.post(team.url("readers:close", study.id))

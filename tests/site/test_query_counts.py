@@ -16,14 +16,6 @@ from tests.test_routes import attempt, build_world, declared_routes
 pytestmark = pytest.mark.whole_site
 
 
-# Functions whose queries follow the rows on one page, and so have a limit that the size of the site does not move.
-BOUNDED = {
-    "record_items",  # An entry in the audit trail for each corpus that the page quotes.
-    "fix_a_reported_leak",  # The five newest incidents.
-    "_study_version",  # A hash for each reader study that the page's approvals name.
-}
-
-
 def queries_of(client, url):
     """The status, and how many queries each place in the code made."""
     seen = Counter()
@@ -32,7 +24,7 @@ def queries_of(client, url):
         own, frame = [], sys._getframe()
         while frame := frame.f_back:
             own += [(frame.f_code, frame.f_lineno)] if "/apps/" in frame.f_code.co_filename else []
-        if "SAVEPOINT" not in sql and BOUNDED.isdisjoint(code.co_name for code, _ in own):
+        if "SAVEPOINT" not in sql:
             places = " < ".join(f"{code.co_filename.rpartition('/apps/')[2]}:{line}" for code, line in own[:3])
             seen[f"{re.findall(r'FROM .([a-z_]+)', sql)[:1]} at {places}"] += 1
         return execute(sql, *rest)

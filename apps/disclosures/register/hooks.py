@@ -9,7 +9,7 @@ from apps.disclosures.models import Copy, Stage
 from apps.disclosures.register import comparisons, entering, links, reach, stops, terms, withdrawing
 from apps.disclosures.register.access import disclosures_for, incidents_for
 from apps.disclosures.register.copies import corpus_of
-from apps.disclosures.register.incidents import fix_url, holders_of
+from apps.disclosures.register.incidents import fix_urls, holders_of
 from apps.exports.services import Content, Export, guard, witness
 from apps.jobs.kinds import follower
 from apps.jobs.models import Job, State
@@ -87,10 +87,9 @@ def see_to_an_incident(access: Access) -> Step | None:
 
 @step(order=3, roles=MANAGERS)
 def fix_a_reported_leak(access: Access) -> Step | None:
-    for incident in incidents_for(access).exclude(outcome="unfounded")[:5]:
-        if url := fix_url(incident):
-            detail = "A real identifier was reported in a released note. Fix it, and make the next version."
-            return Step("Fix a reported leak", detail, url, "Open the note")
+    for url in fix_urls(reach.standing_incidents(access.project.id)).values():
+        detail = "A real identifier was reported in a released note. Fix it, and make the next version."
+        return Step("Fix a reported leak", detail, url, "Open the note")
     return None
 
 

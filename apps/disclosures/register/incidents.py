@@ -1,5 +1,6 @@
 """From a recipient's report of a real identifier to the closing of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
@@ -82,12 +83,27 @@ def holders_of(incident: Incident) -> list[Holder]:
 
 def fix_url(incident: Incident) -> str | None:
     """The note beside its original, in the newest version of its delivery, where a fix can be added."""
-    release = Release.objects.filter(corpus=incident.note.corpus_id).first()
-    newest = release and release.in_series().filter(delivery=release.delivery).last()
-    if newest is None or newest.corpus_id not in reach.corpora_of([incident])[incident]:
-        return None
-    note = newest.corpus.notes.filter(source=incident.note.source_id).values_list("uid", flat=True).first()
-    return reverse("releases:compare", args=[incident.project_id, newest.id, note]) if note else None
+    return fix_urls([incident]).get(incident)
+
+
+def fix_urls(incidents: Iterable[Incident]) -> dict[Incident, str]:
+    """Of those that are still to be fixed, in the order given."""
+    leaking = reach.corpora_of(incidents)
+    series = Release.objects.filter(corpus__in=[one.note.corpus_id for one in leaking]).values("series")
+    versions = list(Release.objects.filter(series__in=series).order_by("version").only("corpus", "series", "delivery"))
+    last = {(one.series, one.delivery): one for one in versions}
+    newest = {one.corpus_id: last[one.series, one.delivery] for one in versions}
+    notes = Note.objects.filter(
+        corpus__in=[one.corpus_id for one in last.values()], source__in=[one.note.source_id for one in leaking]
+    )
+    uids = {(corpus, source): uid for corpus, source, uid in notes.values_list("corpus", "source", "uid")}
+    return {
+        incident: reverse("releases:compare", args=[incident.project_id, release.id, uid])
+        for incident, corpora in leaking.items()
+        if (release := newest.get(incident.note.corpus_id))
+        and release.corpus_id in corpora
+        and (uid := uids.get((release.corpus_id, incident.note.source_id)))
+    }
 
 
 @transaction.atomic

@@ -103,14 +103,18 @@ def subjects_of(incidents: Iterable[Incident]) -> dict[Incident, set[UUID]]:
     return found
 
 
-def unresolved(project_id: UUID) -> dict[UUID, list[Incident]]:
-    """For each release's corpus and each study, the incidents that are open or were confirmed."""
+def standing_incidents(project_id: UUID) -> QuerySet[Incident]:
+    """Those that are open or were confirmed."""
     incidents = Incident.objects.filter(project=project_id).exclude(outcome=Incident.Outcome.UNFOUNDED)
-    incidents = incidents.select_related("note__source").defer(
+    return incidents.select_related("note__source").defer(
         "note__text", "note__folded", "note__source__text", "note__source__folded"
     )
+
+
+def unresolved(project_id: UUID) -> dict[UUID, list[Incident]]:
+    """The standing incidents of each release's corpus and each study, the oldest first."""
     found = defaultdict(list)
-    for incident, subjects in subjects_of(incidents.reverse()).items():
+    for incident, subjects in subjects_of(standing_incidents(project_id).reverse()).items():
         for subject in subjects:
             found[subject].append(incident)
     return dict(found)

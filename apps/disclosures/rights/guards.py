@@ -19,6 +19,7 @@ from apps.oversight.approvals.subjects import subjects_of
 from apps.oversight.models import Request
 from apps.projects.models import Project
 from apps.readers.admission import NotAdmitted, Showing
+from apps.readers.extents import shown_corpora
 from apps.readers.models import Study
 from apps.releases.models import Release
 from apps.synthesis.models import Generator
@@ -62,7 +63,7 @@ def stop_showing_them(showing: Showing) -> None:
 
 
 def _may_repeat(study: Study, notes: QuerySet[Note]) -> bool:
-    shown = [one.id for one in study.shown_corpora()]
+    shown = [one.id for one in shown_corpora([study])[study]]
     return holders.unguaranteed_corpora(study.project, notes).filter(id__in=shown).exists()
 
 

@@ -14,6 +14,7 @@ from apps.oversight.core.policy import Verdict
 from apps.oversight.evidence import gather, hidden_from
 from apps.oversight.models.requests import Request
 from apps.projects.access import Access
+from apps.readers.extents import external_places
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Case:
         if self.request.content != Content.STUDY or not self.subject or self.standing == Standing.CHANGED:
             return []
         study = self.subject.row
-        readers = study.readers.filter(id__in=[place[0] for place in study.external_places()], withdrawn=False)
+        places = [place[0] for place in external_places([study])[study]]
+        readers = study.readers.filter(id__in=places, withdrawn=False)
         return [reader.name for reader in readers.select_related("user", "invitation")]
 
     def is_hidden_from(self, access: Access) -> bool:

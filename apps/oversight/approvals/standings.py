@@ -64,7 +64,7 @@ def standing(request: Request, *, thorough: bool = False) -> Standing:
 
 
 def standings(requests: Iterable[Request]) -> dict[UUID, Standing]:
-    """By the request's id. For corpora and models, the number of queries is fixed."""
+    """By the request's id. The number of queries depends on their kinds, and not on how many they are."""
     requests = list(requests)
     subjects = subjects_of(one for one in requests if one.is_open or one.state == Request.State.APPROVED)
     return {one.id: standing_of(one, subjects.get(one.id)) for one in requests}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -18,7 +18,7 @@ from apps.corpora.models import Corpus, Layer, Note
 from apps.corpora.storing import digest_of
 from apps.corpora.summaries import summarise_corpus, summarise_layer
 from apps.exports.services import Content, content_of
-from apps.oversight.approvals.versions import KINDS, hash_of, patient_table_version
+from apps.oversight.approvals.versions import KINDS, Versions, hash_of
 from apps.projects.models import Project
 from apps.releases.models import Fix, Release
 from apps.synthesis.models import Output
@@ -49,6 +49,7 @@ class Subject:
     row: Any
     layer: Layer | None = None
     known_erased: int | None = None
+    shared: Versions | None = field(default=None, compare=False)
 
     @cached_property
     def erased(self) -> int:
@@ -107,9 +108,10 @@ class Subject:
     @cached_property
     def version(self) -> str:
         """For a corpus alone, its own fingerprint, so that one hash names it everywhere."""
+        versions = self.shared or Versions([self.row])
         if self.is_patient_table:
-            return patient_table_version(self.row)
-        own = KINDS[self.type].version(self.row)
+            return versions.of_patient_tables[self.row.id]
+        own = versions.by_id[self.row.id]
         own = hash_of("after erasures 1", own, self.erased) if self.erased else own
         return hash_of("with a layer 1", own, self.layer.id, self.layer.fingerprint) if self.layer else own
 
@@ -173,11 +175,10 @@ def subjects_of(requests: Iterable[Any]) -> Mapping[UUID, Subject]:
     for label in {one.subject_type for one in requests}:
         own = [one for one in requests if one.subject_type == label]
         rows = KINDS[label].model.objects.in_bulk([one.subject_id for one in own])
+        versions = Versions(rows.values())
         found |= {
-            one.id: Subject(
-                Content(one.content), rows[one.subject_id], layers.get(one.layer_id), erased.get(one.subject_id, 0)
-            )
+            one.id: Subject(Content(one.content), row, layers.get(one.layer_id), erased.get(row.id, 0), versions)
             for one in own
-            if one.subject_id in rows
+            if (row := rows.get(one.subject_id))
         }
     return found

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.base.models import Record
-from apps.corpora.models import Corpus, Layer, Note, Provenance
+from apps.corpora.models import Layer, Note, Provenance
 from apps.jobs.models import Drafted
 from apps.projects.models import Project
 from apps.readers.core.advice import Trial
@@ -55,20 +55,6 @@ class Study(Record, Drafted):
     @property
     def people_url(self) -> str:
         return reverse("readers:judges" if self.is_judging else "readers:readers", args=[self.project_id, self.id])
-
-    def shown_corpora(self) -> list[Corpus]:
-        """The released and synthetic corpora that its notes come from."""
-        if self.is_judging:
-            return [self.lineup.released, *self.lineup.sources()]
-        return list(Corpus.objects.filter(id__in=self.corpora.values("release__corpus")))
-
-    def external_places(self) -> list[list[str]]:
-        """The place, the arm and any corpus for each external person, in an order that stays. Not who has taken it."""
-        if self.is_judging:
-            places = self.readers.filter(internal=False).values_list("id", "arm")
-            return sorted([str(reader), arm, ""] for reader, arm in places)
-        readings = self.readers.filter(readings__internal=False).values_list("id", "arm", "readings__corpus")
-        return sorted([str(reader), arm, str(corpus)] for reader, arm, corpus in readings)
 
     def originals(self) -> models.QuerySet[Note]:
         """Of the notes that readers attack and practise on, or of the real ones that judges get."""
