@@ -96,7 +96,7 @@ def fix_urls(incidents: Iterable[Incident]) -> dict[Incident, str]:
     notes = Note.objects.filter(
         corpus__in=[one.corpus_id for one in last.values()], source__in=[one.note.source_id for one in leaking]
     )
-    uids = {(corpus, source): uid for corpus, source, uid in notes.values_list("corpus", "source", "uid")}
+    uids = {(note.corpus_id, note.source_id): note.uid for note in notes.only("corpus", "source", "uid")}
     return {
         incident: reverse("releases:compare", args=[incident.project_id, release.id, uid])
         for incident, corpora in leaking.items()

@@ -91,8 +91,9 @@ def _recall(count: LeakCount, measurements: list[UUID], keys: Sequence[AnswerKey
     by_original = {key.original.id: key for key in keys}
     findings = Finding.objects.filter(measurement__in=measurements, note__source__in=by_original)
     leaked: defaultdict[tuple[UUID, int], list[Span]] = defaultdict(list)
-    for measurement, original, *span in findings.values_list("measurement", "note__source", "start", "end", "label"):
-        leaked[measurement, original].append(Span(*span))
+    rows = findings.values_list("measurement", "note__source", "start", "end", "label")
+    for measurement, original, start, end, label in rows:
+        leaked[measurement, original].append(Span(start, end, label))
     for (measurement, original), spans in leaked.items():
         key = by_original[original]
         count.recall(measurement, key.original.text, spans, key.replacements)
