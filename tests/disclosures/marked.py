@@ -197,7 +197,8 @@ def _disclose(world, team, folder):
     send_copy(team.access(team.manager), world.copy).file_to_stream.close()
     released = world.release.corpus.notes.filter(source__patient_ref=PATIENT).first().external_id
     report = "It says “Her son Zyxqson came with her”."
-    incidents.open_incident(actor=team.officer, project=team.project, released_id=released, report=report)
+    given = {"released_id": released, "report": report, "words": "Zyxqson"}
+    incidents.open_incident(actor=team.officer, project=team.project, **given)
 
 
 def without_sessions(data):

@@ -17,6 +17,7 @@ from apps.disclosures.api.register_serializers import (
     RegisterEventSerializer,
 )
 from apps.disclosures.core.fingerprints.verdict import Outcome
+from apps.disclosures.forms.incidents import LONGEST_WORDS, WORDS_HELP
 from apps.disclosures.models import Incident
 from apps.disclosures.register import incidents, reach, tracing
 from apps.disclosures.register.access import disclosures_for, incidents_for
@@ -53,7 +54,12 @@ class TraceSerializer(serializers.Serializer[Any]):
 class NewIncidentSerializer(serializers.Serializer[Any]):
     released_id = serializers.CharField(max_length=300)
     report = serializers.CharField(max_length=LONGEST_TEXT, help_text="Do not quote the identifier.")
+    words = serializers.CharField(max_length=LONGEST_WORDS, help_text=WORDS_HELP, required=False, allow_blank=True)
     suspend = serializers.BooleanField(default=True)
+
+
+class IncidentWordsSerializer(serializers.Serializer[Any]):
+    words = serializers.CharField(max_length=LONGEST_WORDS, help_text=WORDS_HELP)
 
 
 class IncidentSerializer(serializers.ModelSerializer[Incident]):
@@ -61,13 +67,18 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
     corpus = serializers.UUIDField(source="note.corpus_id")
     original = serializers.UUIDField(source="original.uid")
     original_corpus = serializers.UUIDField(source="original.corpus_id")
+    places = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField()),
+        allow_null=True,
+        help_text="The start and end of the reported words in the original. Empty for a surrogate; null if not given.",
+    )
     outcome = serializers.CharField(help_text="Empty while it is open, and then confirmed or unfounded.")
 
     class Meta:
         model = Incident
         fields = [
             *("id", "released_id", "corpus", "original", "original_corpus", "report", "suspends", "created_by"),
-            *("created_at", "outcome", "conclusion", "closed_by", "closed_at"),
+            *("created_at", "places", "outcome", "conclusion", "closed_by", "closed_at"),
         ]
 
 
@@ -160,6 +171,15 @@ class IncidentDetail(IncidentView, generics.RetrieveAPIView[Incident]):
         return Response(WholeIncidentSerializer(incident).data)
 
 
+class IncidentWords(IncidentView):
+    @extend_schema(request=IncidentWordsSerializer)
+    def put(self, request: Request, **_: Any) -> Response:
+        """Say which words were reported, so that only a release without them counts as fixed."""
+        incident = self.get_object()
+        incidents.locate(actor=self.access.user, incident=incident, **self.given(IncidentWordsSerializer))
+        return Response(WholeIncidentSerializer(incident).data)
+
+
 class IncidentEvents(IncidentView):
     @extend_schema(request=IncidentEventSerializer, responses={201: RegisterEventSerializer})
     def post(self, request: Request, **_: Any) -> Response:
@@ -192,6 +212,7 @@ routes = [
     path("traces/", Traces.as_view(), name="traces"),
     path("incidents/", Incidents.as_view(), name="incidents"),
     path("incidents/<uuid:incident_id>/", IncidentDetail.as_view(), name="incident"),
+    path("incidents/<uuid:incident_id>/words/", IncidentWords.as_view(), name="incident-words"),
     path("incidents/<uuid:incident_id>/events/", IncidentEvents.as_view(), name="incident-events"),
     path("incidents/<uuid:incident_id>/revoke/", IncidentRevocation.as_view(), name="revoke-incident"),
     path("incidents/<uuid:incident_id>/close/", IncidentClosing.as_view(), name="close-incident"),

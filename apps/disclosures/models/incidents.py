@@ -18,6 +18,10 @@ class Incident(Record):
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="incidents")
     note = models.ForeignKey(Note, on_delete=models.CASCADE, related_name="+", help_text="As it was released.")
     report = models.TextField()
+    places = models.JSONField(
+        null=True,
+        help_text="Of the reported words in the original. Empty for a surrogate, and null if none were given.",
+    )
     suspends = models.BooleanField(help_text="Whether it stops the downloads of all that holds the note.")
     created_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
 
@@ -39,6 +43,10 @@ class Incident(Record):
     def original(self) -> Note:
         assert self.note.source is not None
         return self.note.source
+
+    @property
+    def is_about_a_surrogate(self) -> bool:
+        return self.places is not None and not self.places
 
 
 class Exposure(Record):

@@ -87,7 +87,8 @@ def see_to_an_incident(access: Access) -> Step | None:
 
 @step(order=3, roles=MANAGERS)
 def fix_a_reported_leak(access: Access) -> Step | None:
-    for url in fix_urls(reach.standing_incidents(access.project.id)).values():
+    incidents = reach.standing_incidents(access.project.id)
+    for url in fix_urls(one for one in incidents if one.closed_at or not one.is_about_a_surrogate).values():
         detail = "A real identifier was reported in a released note. Fix it, and make the next version."
         return Step("Fix a reported leak", detail, url, "Open the note")
     return None

@@ -13,7 +13,8 @@ from apps.accounts.models import User
 from apps.audit.actions import Action
 from apps.base.core.errors import ClinSynthError
 from apps.corpora.models import Corpus, Note
-from apps.disclosures.models import Disclosure, Event, Incident
+from apps.disclosures.core.reported import Place
+from apps.disclosures.models import CopyNote, Disclosure, Event, Incident
 from apps.disclosures.register import reach, terms
 from apps.notices.models import Notice
 from apps.notices.services import mark_read, notify
@@ -24,6 +25,7 @@ from apps.projects.models import Project, Role
 from apps.releases.models import Release
 
 OPENED = Action("incident.open", "Opened an incident")
+LOCATED = Action("incident.locate", "Gave the words that an incident is about")
 SUSPENDED = Action("incident.suspend", "Suspended downloads for an incident")
 RESUMED = Action("incident.resume", "Let downloads resume during an incident")
 CLOSED = Action("incident.close", "Closed an incident")
@@ -60,15 +62,41 @@ def released_note(project: Project, released_id: str) -> Note:
 
 
 @transaction.atomic
-def open_incident(*, actor: User, project: Project, released_id: str, report: str, suspend: bool = True) -> Incident:
+def open_incident(
+    *, actor: User, project: Project, released_id: str, report: str, words: str = "", suspend: bool = True
+) -> Incident:
     if not report.strip():
         raise ClinSynthError("Say what was reported, and by whom.")
     take_turn(project)
     note = released_note(project, released_id)
-    incident = project.incidents.create(note=note, report=report.strip(), suspends=suspend, created_by=actor)
+    places = _places_of(words, note) if words.strip() else None
+    incident = project.incidents.create(
+        note=note, report=report.strip(), places=places, suspends=suspend, created_by=actor
+    )
     OPENED.record(actor=actor, project=project, target=incident, note=note.uid, suspends=suspend)
     _tell(actor, incident, "opened an incident" + (", which suspends downloads" if suspend else ""))
     return incident
+
+
+@transaction.atomic
+def locate(*, actor: User, incident: Incident, words: str) -> None:
+    """Says which words were reported, in place of any that were given before."""
+    _taken_up(actor, incident).places = places = _places_of(words, incident.note)
+    incident.save(update_fields=["places"])
+    LOCATED.record(actor=actor, project=incident.project, target=incident, places=len(places))
+
+
+def _places_of(words: str, note: Note) -> list[Place]:
+    """The words themselves are stored nowhere, and no error repeats them."""
+    if not (form := reach.rewritten([note.pk]).get(note.pk)):
+        raise ClinSynthError("This note has been erased, so no words can be found in it.")
+    copies = [one.marks for one in CopyNote.objects.filter(answer_key=note.pk)]
+    places = form.real_places(words.strip().strip("\"'“”‘’«»"), copies)
+    if places is None:
+        raise ClinSynthError(
+            "The text of that note does not have those words. Check the id and the spelling, or go on without them."
+        )
+    return places
 
 
 def holders_of(incident: Incident) -> list[Holder]:

@@ -1,7 +1,7 @@
 """Which releases, studies and disclosures an incident bears on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from apps.corpora.models import Corpus, Note
+from apps.disclosures.core.reported import Rewritten
 from apps.disclosures.models import Disclosure, Incident
 from apps.exports.services import Content
 from apps.oversight.approvals import Objection
@@ -37,7 +38,10 @@ class _Form(NamedTuple):
 
 
 def corpora_of(incidents: Iterable[Incident]) -> dict[Incident, set[UUID]]:
-    """Every release with the note, under any id, import or policy, unless it has been fixed since the report."""
+    """Every release with the note, under any id, import or policy, unless it is fixed.
+
+    Where the reported words are known, it is fixed if they are gone. Otherwise any correction since the report counts.
+    """
     found: dict[Incident, set[UUID]] = {incident: set() for incident in incidents}
     released = Note.with_drafts.filter(source__in=_originals(found)).order_by("corpus__created_at")
     fields = ("corpus__project", "source__digest", "id", "source", "corpus", "digest", "corpus__created_at")
@@ -48,14 +52,28 @@ def corpora_of(incidents: Iterable[Incident]) -> dict[Incident, set[UUID]]:
     own = {incident: forms[incident.project_id, incident.original.digest] for incident in found}
     changed = [some for incident, some in own.items() if any(one.made > incident.created_at for one in some)]
     before, fixes = _corrections([one for some in changed for one in some])
+    texts = rewritten({one.note for incident, some in own.items() if incident.places for one in some})
     for incident, corpora in found.items():
         reported = {one.digest for one in own[incident] if one.made <= incident.created_at}
         fixed: set[str] = set()
         for one in own[incident]:
-            if one.digest not in reported and one in before and (one in fixes or before[one].digest in fixed):
+            if incident.places and one.note in texts:  # An erasure takes the texts away.
+                is_fixed = not texts[one.note].shows(incident.places)
+            else:
+                is_corrected = one in before and (one in fixes or before[one].digest in fixed)
+                is_fixed = is_corrected and one.digest not in reported
+            if is_fixed:
                 fixed.add(one.digest)
         corpora.update(one.corpus for one in own[incident] if one.digest not in fixed)
     return found
+
+
+def rewritten(notes: Collection[int]) -> dict[int, Rewritten]:
+    """By released note, but for those that are erased."""
+    keys = AnswerKey.objects.select_related("note__source").only("data", "note__text", "note__source__text")
+    return {
+        note: Rewritten(one.original.text, one.note.text, one.replacements) for note, one in keys.in_bulk(notes).items()
+    }
 
 
 def _corrections(forms: list[_Form]) -> tuple[dict[_Form, _Form], set[_Form]]:

@@ -128,6 +128,7 @@ _KEPT = {
     "disclosures.Link": "digest",
     "disclosures.Transfer": "sha256",
     "disclosures.Event": "exceptions",
+    "disclosures.Incident": "places",
     "disclosures.Erasure": "notes taggers uploads counts",
     "disclosures.Deletion": "name error",
 }

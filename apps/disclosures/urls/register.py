@@ -4,6 +4,7 @@ from apps.disclosures.views import copies, incidents, register
 
 one_incident = [
     path("", incidents.incident_page, name="incident"),
+    path("words/", incidents.locate, name="locate"),
     path("suspend/", incidents.suspension, {"suspends": True}, name="suspend"),
     path("resume/", incidents.suspension, {"suspends": False}, name="resume"),
     path("revoke/", incidents.revoke_all, name="revoke-all"),

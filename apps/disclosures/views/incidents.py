@@ -11,7 +11,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from apps.accounts.confirming import confirm_password
 from apps.base.forms import posted, refusals_on
 from apps.base.templatetags.figures import counted
-from apps.disclosures.forms.incidents import ClosingForm, IncidentForm, RevokeAllForm, TraceForm
+from apps.disclosures.forms.incidents import ClosingForm, IncidentForm, RevokeAllForm, TraceForm, WordsForm
 from apps.disclosures.register import incidents, reach, stops, tracing
 from apps.disclosures.register.access import copies_for, incidents_for
 from apps.oversight.approvals.access import OFFICERS
@@ -36,6 +36,7 @@ def incident_list(request: HttpRequest, access: Access) -> HttpResponse:
     return render(request, "disclosures/register/incidents.html", {"page": page})
 
 
+@sensitive_post_parameters()
 @project_view(get=OVERSEERS, post=OVERSEERS)
 def new_incident(request: HttpRequest, access: Access) -> HttpResponse:
     form = IncidentForm(posted(request), initial={"released_id": request.GET.get("note", "")})
@@ -65,6 +66,17 @@ def incident_page(request: HttpRequest, access: Access, incident_id: UUID) -> Ht
         "has_officer": access.project.people(Role.OFFICER).exists(),
     }
     return render(request, "disclosures/register/incident.html", context)
+
+
+@sensitive_post_parameters()
+@project_view(get=OFFICERS, post=OFFICERS)
+def locate(request: HttpRequest, access: Access, incident_id: UUID) -> HttpResponse:
+    incident, form = get_object_or_404(incidents_for(access), id=incident_id), WordsForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            incidents.locate(actor=access.user, incident=incident, **form.cleaned_data)
+            return redirect(incident)
+    return render(request, "disclosures/register/locate.html", {"form": form})
 
 
 @project_view(post=OFFICERS)

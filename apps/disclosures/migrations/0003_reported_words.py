@@ -1,0 +1,16 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    dependencies = [
+        ('disclosures', '0002_initial'),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name='incident',
+            name='places',
+            field=models.JSONField(help_text='Of the reported words in the original. Empty for a surrogate, and null if none were given.', null=True),
+        ),
+    ]
