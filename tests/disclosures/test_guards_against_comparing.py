@@ -5,10 +5,13 @@ import pytest
 from apps.base.core.errors import ClinSynthError
 from apps.oversight.approvals import asking, reviews
 from apps.oversight.evidence import gather
+from apps.readers.services.enrolling import Place, enrol
 from apps.surrogates.core.policies import PRESETS
 from tests.disclosures.disclosing import copy_of, corrected, disclosed, download, leaky_notes
-from tests.factories import api_for, ward_notes
+from tests.factories import api_for, client_for, ward_notes
 from tests.oversight.approving import approve, approved, asked, reviewed
+from tests.readers import lineups
+from tests.readers.studies import leaky_release, study_of
 from tests.releases.making import release_of
 
 
@@ -110,3 +113,53 @@ def test_a_corrected_version_needs_an_exception_for_a_holder_of_the_old_one_only
     assert is_exposed(first)
     assert not is_exposed(second)
     assert "count as exposed" in " ".join(gather(second.corpus).warnings)
+
+
+def studied(team, **arms):
+    """A release, and its study with one reader for each of `external` and `internal` that names an arm."""
+    study = study_of(team, release := leaky_release(team))
+    for side, arm in arms.items():
+        place = Place(arm=arm, **{side: study.corpora.all()})
+        enrol(actor=team.manager, study=study, user=team.add(side), place=place)
+    return release, study
+
+
+def warned_of_a_study(release):
+    return [one for one in gather(release.corpus).warnings if "external readers" in one]
+
+
+@pytest.mark.parametrize("study_first", [True, False])
+def test_a_release_and_its_control_arm_to_one_recipient_need_an_exception(team, study_first):
+    release, study = studied(team, external="control")
+    one, other = [(study, "study"), (release.corpus, "release")][:: 1 if study_first else -1]
+    approved(team, one[0], content=one[1], recipient="Lab")
+    assert objections(asked(team, other[0], content=other[1], recipient="Another lab")) == []
+    request = asked(team, other[0], content=other[1], recipient="Lab")
+    [objection] = objections(request)
+    assert "6 notes of these in another form" in objection.sentence
+    assert not is_exposed(release)
+    request = approve(team, request)
+    assert is_exposed(release)
+    assert "in a study" in client_for(team.officer).get(request.disclosure.get_absolute_url()).text
+    assert download(team, copy_of(team, team.project.disclosures.get(approval__content="release").approval))
+
+
+def test_a_study_that_shows_outsiders_a_release_as_it_is_bears_only_on_other_forms(team):
+    release, study = studied(team, external="release", internal="control")
+    other = release_of(team, release.source, policy=PRESETS["redaction"])
+    assert warned_of_a_study(other) == []
+    approved(team, study, content="study", recipient="Lab")
+    assert (warned_of_a_study(release), objections(asked(team, release.corpus, recipient="Lab"))) == ([], [])
+    assert (len(warned_of_a_study(other)), is_exposed(other)) == (1, False)
+    assert [one.title for one in objections(asked(team, other.corpus, recipient="Lab"))] == [
+        "A second form, in a study"
+    ]
+
+
+def test_a_judging_study_is_compared_by_the_real_notes_that_it_shows(team):
+    release = lineups.release_of(team)
+    lineups.seated(team, study := lineups.lineup_of(team, release), internal=False)
+    approved(team, study, content="study", recipient="Lab")
+    assert objections(asked(team, release.corpus, recipient="Lab")) == []
+    [objection] = objections(asked(team, second_policy(team, release).corpus, recipient="Lab"))
+    assert "3 notes of these in another form" in objection.sentence

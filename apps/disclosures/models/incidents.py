@@ -55,6 +55,7 @@ class Exposure(Record):
     class Kind(models.TextChoices):
         DIFFERENT = "different"
         CORRECTED = "corrected"
+        STUDY = "study"
 
     disclosure = models.ForeignKey(Disclosure, on_delete=models.CASCADE, related_name="exposures")
     other = models.ForeignKey(Corpus, on_delete=models.CASCADE, related_name="+")

@@ -13,6 +13,7 @@ from apps.audit.models import Entry
 from apps.base.templatetags.figures import counted
 from apps.corpora.models import Corpus, Note
 from apps.disclosures.models import Disclosure, Event, Exposure
+from apps.disclosures.register import shown
 from apps.exports.services import SENT, Content
 from apps.oversight.approvals import Objection, excepted
 from apps.oversight.core.dossier import Dossier
@@ -34,6 +35,10 @@ class Conflict:
     @property
     def key(self) -> str:
         return f"{self.kind}:{self.other.corpus_id}"
+
+    @property
+    def exposed(self) -> UUID:
+        return self.other.corpus_id
 
     @property
     def objection(self) -> Objection:
@@ -68,17 +73,25 @@ class Conflict:
         return next((cause for cause, holds in causes.items() if holds), "its fixes, patients or shifts differ")
 
 
-def conflicts_of(request: Request, *, sent_only: bool = False) -> list[Conflict]:
-    """With what has left and, unless `sent_only`, with what is approved to leave."""
+def conflicts_of(request: Request) -> list[Conflict | shown.StudyConflict]:
+    """With what has left, and with what is approved to leave."""
+    return [*_between_releases(request), *shown.conflicts_of(request, _entries(request.project_id, sent_only=False))]
+
+
+def _entries(project: UUID, *, sent_only: bool) -> QuerySet[Disclosure]:
+    corrected = Release.objects.filter(project=project, corrects__isnull=False).values("corrects__corpus")
+    may_leave = Q(approval__state=Request.State.APPROVED, approval__expires_at__gt=timezone.now())
+    out = Q(first_sent_at__isnull=False)
+    out = out if sent_only else out | (may_leave & ~Q(approval__corpus__in=corrected))
+    return Disclosure.objects.filter(out, project=project)
+
+
+def _between_releases(request: Request, *, sent_only: bool = False) -> list[Conflict]:
     releases = Release.objects.filter(project=request.project_id).select_related("corpus").defer("cohort")
     own = releases.filter(corpus=request.corpus_id).first() if request.content == Content.RELEASE else None
     if own is None:
         return []
-    corrected = releases.filter(corrects__isnull=False).values("corrects__corpus")
-    may_leave = Q(approval__state=Request.State.APPROVED, approval__expires_at__gt=timezone.now())
-    out = Q(first_sent_at__isnull=False)
-    out = out if sent_only else out | (may_leave & ~Q(approval__corpus__in=corrected))
-    entries = Disclosure.objects.filter(out, project=request.project_id, approval__content=Content.RELEASE)
+    entries = _entries(request.project_id, sent_only=sent_only).filter(approval__content=Content.RELEASE)
     held = set(entries.values_list("approval__corpus", "approval__recipient"))
     left = {corpus for corpus, _ in held}.union(_left_unapproved(request.project_id).values_list("target", flat=True))
     found = []
@@ -109,7 +122,7 @@ def exceptions_of(disclosure: Disclosure) -> set[str]:
 def unexcepted(disclosure: Disclosure) -> list[Conflict]:
     """An exception for two releases holds for both, whichever was approved second."""
     request = disclosure.approval
-    if not (conflicts := conflicts_of(request, sent_only=True)):
+    if not (conflicts := _between_releases(request, sent_only=True)):
         return []
     granted = exceptions_of(disclosure)
     later = Exposure.objects.filter(other=request.corpus_id, kind=Exposure.Kind.DIFFERENT)
@@ -121,8 +134,8 @@ def unexcepted(disclosure: Disclosure) -> list[Conflict]:
 def record_exposures(disclosure: Disclosure, keys: Collection[str]) -> None:
     for conflict in conflicts_of(disclosure.approval) if keys else ():
         if conflict.key in keys:
-            other, notes = conflict.other.corpus, {"notes": conflict.notes}
-            disclosure.exposures.get_or_create(other=other, kind=conflict.kind, defaults=notes)
+            notes = {"notes": conflict.notes}
+            disclosure.exposures.get_or_create(other_id=conflict.exposed, kind=conflict.kind, defaults=notes)
 
 
 def count_as_exposed(corpora: Sequence[Corpus], dossiers: dict[UUID, Dossier]) -> None:
@@ -140,7 +153,7 @@ def count_as_exposed(corpora: Sequence[Corpus], dossiers: dict[UUID, Dossier]) -
             if (corpus, kind, corpus == own) in said or not notes:
                 continue
             said.add((corpus, kind, corpus == own))
-            if kind == Exposure.Kind.DIFFERENT:
+            if kind != Exposure.Kind.CORRECTED:
                 why = f"By an officer's exception, it is disclosed beside another form of {some}."
                 dossiers[corpus] = dossiers[corpus].exposed(why, link)
             elif corpus == other:

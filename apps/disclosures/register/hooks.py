@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from apps.base.templatetags.figures import counted
 from apps.disclosures.models import Copy, Stage
-from apps.disclosures.register import comparisons, entering, links, reach, stops, terms, withdrawing
+from apps.disclosures.register import comparisons, entering, links, reach, shown, stops, terms, withdrawing
 from apps.disclosures.register.access import disclosures_for, incidents_for
 from apps.disclosures.register.copies import corpus_of
 from apps.disclosures.register.incidents import fix_urls, holders_of
@@ -29,6 +29,7 @@ gate(stops.check_showing)
 objector(reach.objections_to)
 amender(comparisons.count_as_exposed)
 amender(comparisons.warn_of_earlier_versions)
+amender(shown.warn_of_studies)
 amender(reach.warn_of_incidents)
 reminder(terms.remind)
 reminder(withdrawing.withdraw_dead_copies)
