@@ -93,8 +93,8 @@ class Readers:
     def _harm_in_twins(self, release: Release) -> Iterator[Result]:
         """It stays, until a fix or a change to the site rules may have mended it."""
         scene = self._scene
-        for twin in sorted(scene.twins(release)):
-            shared = (one for one in self._corpora.get(twin, ()) if (one.id, release.corpus_id) in self._shared)
+        for twin in sorted(scene.twins(release).intersection(self._corpora)):
+            shared = (one for one in self._corpora[twin] if (one.id, release.corpus_id) in self._shared)
             for found in (self._result(corpus, None) for corpus in shared):
                 if found.item.adverse:
                     is_mended = scene.is_mended(release) or scene.differ_in_rules(release.id, twin)

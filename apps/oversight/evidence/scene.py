@@ -131,17 +131,22 @@ class Scene:
 
     def twins(self, release: Release) -> set[UUID]:
         """The ids of other series' releases by the same tagger or layer. Making one again sheds no attack."""
-        recipe = tuple(getattr(release, name) for name in _RECIPE)
-        return {row[0] for row in self._by_recipe[recipe] if row[1] != release.series}
+        by_recipe, by_series = self._kin
+        return by_recipe[tuple(getattr(release, name) for name in _RECIPE)] - by_series[release.series]
 
     @cached_property
     def all_twins(self) -> set[UUID]:
-        return {one for release in self.releases for one in self.twins(release)}
+        return set().union(*map(self.twins, self.releases))
 
     @cached_property
-    def _by_recipe(self) -> defaultdict[tuple[Any, ...], list[tuple[Any, ...]]]:
+    def _kin(self) -> tuple[defaultdict[tuple[Any, ...], set[UUID]], defaultdict[UUID, set[UUID]]]:
+        by_recipe: defaultdict[tuple[Any, ...], set[UUID]] = defaultdict(set)
+        by_series: defaultdict[UUID, set[UUID]] = defaultdict(set)
         rows = Release.objects.filter(source__in={one.source_id for one in self.releases}).order_by()
-        return grouped(rows.values_list("id", "series", *_RECIPE), lambda row: row[2:])
+        for release, series, *recipe in rows.values_list("id", "series", *_RECIPE):
+            by_recipe[tuple(recipe)].add(release)
+            by_series[series].add(release)
+        return by_recipe, by_series
 
     def differ_in_rules(self, *releases: UUID) -> bool:
         return len({self._site_rules[one] for one in releases}) > 1
