@@ -13,7 +13,7 @@ WORDS_HELP = "The identifier alone, as the recipient has it. Only its place in t
 
 def _words_field(*, required: bool) -> forms.CharField:
     return forms.CharField(
-        label="The words that were reported",
+        label="The words that were reported" + ("" if required else ", if you know them"),
         help_text=WORDS_HELP,
         max_length=LONGEST_WORDS,
         required=required,
