@@ -11,7 +11,7 @@ from apps.accounts.models import User
 from apps.annotation.models import Assignment, Batch, GoldVersion, Item, Miss, Question
 from apps.annotation.models.work import AssignmentQuerySet
 from apps.base.remembering import once_a_page
-from apps.corpora.access import blind_to, corpora_for, record_listings
+from apps.corpora.access import blind_to, corpora_for, originals_for, record_listings
 from apps.corpora.consent import willing
 from apps.corpora.models import Corpus, Note, Protection
 from apps.projects.access import MANAGERS, OVERSEERS, Access
@@ -40,7 +40,7 @@ def batches_for(access: Access) -> QuerySet[Batch]:
 
 def original_corpora(access: Access) -> QuerySet[Corpus]:
     """Gold is made from notes as they were written: a tagger that learns from surrogates misses real identifiers."""
-    return corpora_for(access).filter(origin=Corpus.Origin.IMPORTED)
+    return originals_for(access)
 
 
 def corpora_to_annotate(access: Access) -> QuerySet[Corpus]:

@@ -43,7 +43,7 @@ def set_limit(
 ) -> Limit:
     """A total below what is spent is allowed: it stops further runs, and takes nothing back."""
     total = Cost(epsilon, delta).checked()
-    _take_turn(project)
+    project.take_turn()
     limit = project.budget_limits.create(
         number=project.budget_limits.count() + 1,
         epsilon=epsilon,
@@ -74,7 +74,7 @@ def reserve(
     protection = Protection.of(private=cost is not None, sealed=sealed)
     details = _details(cost.checked()) if cost else {}
     with transaction.atomic():
-        _take_turn(project)
+        project.take_turn()
         refusal = balance_of(project, payers).refusal(cost) if cost and not sealed else None
         if refusal is None:
             charge = project.charges.create(
@@ -133,11 +133,6 @@ def settle(charge: Charge) -> None:
     if Charge.objects.filter(id=charge.id, settled_at=None).update(settled_at=timezone.now()):
         charge.refresh_from_db()
         SETTLED.record(actor=None, project=charge.project, target=charge, **_details(charge.counted))
-
-
-def _take_turn(project: Project) -> None:
-    """One writer at a time on PostgreSQL. SQLite's immediate transactions already take turns."""
-    Project.objects.select_for_update(no_key=True).get(id=project.id)
 
 
 def _details(cost: Cost) -> dict[str, Any]:

@@ -1,18 +1,12 @@
 from django.db.models import QuerySet
 
 from apps.comparison.models import Comparison, Sweep
-from apps.corpora.access import corpora_for
-from apps.corpora.models import Corpus
 from apps.projects.access import OVERSEERS, Access
 
 
 def comparisons_for(access: Access) -> QuerySet[Comparison]:
     access.require(OVERSEERS)
     return access.project.comparisons.select_related("project", "real", "holdout", "tagger", "created_by")
-
-
-def originals_for(access: Access) -> QuerySet[Corpus]:
-    return corpora_for(access).filter(origin=Corpus.Origin.IMPORTED)
 
 
 def sweeps_for(access: Access) -> QuerySet[Sweep]:

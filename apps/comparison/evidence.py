@@ -44,10 +44,6 @@ class Measures:
         return [finding for finding in self.findings if finding.group == group]
 
 
-def measures_of(corpus: Corpus) -> Measures:
-    return measures_of_all([corpus])[corpus.id]
-
-
 def measures_of_all(corpora: Iterable[Corpus]) -> dict[UUID, Measures]:
     """By the corpus's id. The corpora are of one project."""
     wanted = list(corpora)

@@ -9,14 +9,14 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from apps.comparison.access import comparisons_for, originals_for
+from apps.comparison.access import comparisons_for
 from apps.comparison.core.options import FEWEST_NOTES, Options
 from apps.comparison.freshness import Present
 from apps.comparison.models import Candidate, Comparison
 from apps.comparison.services import MOST_NOTES, Terms
 from apps.comparison.splitting import MOST_SHARE, USUAL_SHARE
 from apps.comparison.sweep_plans import USUAL_COUNT, SweepOutlook, SweepPlan
-from apps.corpora.access import corpora_for
+from apps.corpora.access import corpora_for, originals_for
 from apps.corpora.forms import CorpusField
 from apps.corpora.models import Corpus
 from apps.projects.access import Access

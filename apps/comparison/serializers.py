@@ -5,7 +5,6 @@ from rest_framework import serializers
 
 from apps.budget.api import CostSerializer
 from apps.comparison import downloads
-from apps.comparison.access import originals_for
 from apps.comparison.board import TITLES, Board, Column
 from apps.comparison.core.choice import Standing
 from apps.comparison.core.groups import headlines
@@ -14,7 +13,7 @@ from apps.comparison.models import Comparison, SweepRun
 from apps.comparison.services import MOST_NOTES
 from apps.comparison.splitting import MOST_SHARE, USUAL_SHARE
 from apps.comparison.sweep_plans import USUAL_COUNT
-from apps.corpora.access import corpora_for
+from apps.corpora.access import corpora_for, originals_for
 from apps.corpora.serializers import ProvenanceSerializer
 from apps.jobs.api import JobSerializer
 from apps.projects.api_base import ProjectRow

@@ -63,6 +63,10 @@ def corpora_for(access: Access) -> QuerySet[Corpus]:
     return access.project.corpora.all()
 
 
+def originals_for(access: Access) -> QuerySet[Corpus]:
+    return corpora_for(access).filter(origin=Corpus.Origin.IMPORTED)
+
+
 def layers_for(access: Access) -> QuerySet[Layer]:
     return Layer.objects.filter(corpus__in=corpora_for(access)).select_related("corpus")
 

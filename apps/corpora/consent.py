@@ -137,5 +137,5 @@ def _marked(project: Project) -> set[int]:
 @transaction.atomic
 def moment(project: Project) -> datetime:
     """A time by which every note with an earlier `withheld_at` is seen to have it."""
-    Project.objects.select_for_update(no_key=True).get(id=project.id)
+    project.take_turn()
     return timezone.now()

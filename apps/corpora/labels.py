@@ -125,7 +125,7 @@ def move_label(*, actor: User, label: Label, by: int) -> None:
 
 
 def _locked_labels(project: Project) -> list[Label]:
-    Project.objects.select_for_update(no_key=True).get(id=project.id)
+    project.take_turn()
     return list(Label.objects.filter(project=project))
 
 

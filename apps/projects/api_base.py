@@ -7,6 +7,7 @@ from django.db.models import Model, QuerySet
 from rest_framework import generics, serializers
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from apps.accounts.authentication import signed_in
 from apps.projects.access import MANAGERS, OVERSEERS, Access, Channel, Roles, access_to
@@ -40,6 +41,9 @@ class ProjectAPIView(generics.GenericAPIView[Row]):
         form = serializer(data=self.request.data if data is None else data, context={"access": self.access})
         form.is_valid(raise_exception=True)
         return dict(form.validated_data)
+
+    def listed(self, rows: Any, serializer: type[serializers.BaseSerializer[Any]]) -> Response:
+        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
 
 
 class ProjectRow(serializers.PrimaryKeyRelatedField[Any]):

@@ -33,6 +33,10 @@ class Project(Record):
         """Whether it has ever had a privacy officer, as the database has it now. Then what leaves needs approval."""
         return Project.objects.filter(id=self.id).exclude(governed_since=None).exists()
 
+    def take_turn(self) -> None:
+        """Within a transaction: one writer at a time on PostgreSQL. SQLite's immediate transactions do so anyway."""
+        Project.objects.select_for_update(no_key=True).get(id=self.id)
+
     def members(self) -> models.QuerySet[User]:
         return User.objects.filter(is_active=True, id__in=self.memberships.values("user"))
 

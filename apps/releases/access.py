@@ -7,10 +7,10 @@ from django.db.models.lookups import IsNull
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from apps.corpora.access import blind_to, corpora_for, is_blind, record_reading
+from apps.corpora.access import blind_to, is_blind, record_reading
 from apps.corpora.consent import withheld
 from apps.corpora.indexing import key_range
-from apps.corpora.models import Corpus, Note
+from apps.corpora.models import Note
 from apps.jobs.models import State
 from apps.projects.access import MANAGERS, OVERSEERS, Access
 from apps.releases.making.measuring import measurement_of
@@ -22,10 +22,6 @@ def releases_for(access: Access) -> QuerySet[Release]:
     access.require(OVERSEERS)
     related = ("corpus", "source", "tagger", "layer", "provenance", "created_by", "correction")
     return access.project.releases.select_related(*related).defer("cohort", "correction__cohort")
-
-
-def sources_for(access: Access) -> QuerySet[Corpus]:
-    return corpora_for(access).filter(origin=Corpus.Origin.IMPORTED)
 
 
 def stopped_for(access: Access) -> QuerySet[Plan]:

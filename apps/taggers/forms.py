@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from apps.base.forms import PercentField
 from apps.corpora.access import corpora_for, reference_layers_for
 from apps.corpora.core.kinds import Kind
 from apps.corpora.forms import CorpusField, LayerField
@@ -27,23 +28,16 @@ class BudgetSlider(forms.NumberInput):
     template_name = "taggers/budget_slider.html"
 
 
-class BudgetField(forms.FloatField):
-    """Typed as a percentage, and given as a share."""
-
+class BudgetField(PercentField):
     def __init__(self) -> None:
         super().__init__(
             label="Leak budget (%)",
             required=False,
             widget=BudgetSlider,
-            min_value=0.001,
-            max_value=100,
+            least=0.001,
             help_text="Optional. The tagger also tags what it is unsure of, until the upper bound of its leak rate is "
             "within this share of identifiers. That costs some harmless words.",
         )
-
-    def clean(self, value: Any) -> float | None:
-        percentage = super().clean(value)
-        return None if percentage is None else float(round(percentage / 100, 10))
 
 
 class BudgetForm(forms.Form):

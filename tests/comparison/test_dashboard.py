@@ -17,7 +17,7 @@ from apps.comparison.core.audit import Audit
 from apps.comparison.core.groups import QUICK, QUICK_LEAKAGE
 from apps.comparison.core.options import Options
 from apps.comparison.core.results import Figure, Result
-from apps.comparison.evidence import measures_of
+from apps.comparison.evidence import measures_of_all
 from apps.comparison.models import Measurement
 from apps.corpora import access as corpora_access
 from apps.corpora.core.notes import Note
@@ -35,6 +35,10 @@ from tests.comparison.trials import small_grid, stored_trial
 from tests.factories import api_for, client_for, finished, note, ward_notes
 from tests.oversight.approving import approved
 from tests.synthesis.steps import trained, written
+
+
+def measures_of(corpus):
+    return measures_of_all([corpus])[corpus.id]
 
 
 @pytest.fixture

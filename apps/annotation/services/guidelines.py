@@ -86,7 +86,7 @@ def edit_guidelines(
     comment: str = "",
 ) -> Guide:
     """Add a version. What is not given stays as it was."""
-    Project.objects.select_for_update(no_key=True).get(id=project.id)
+    project.take_turn()
     current = guide_of(project)
     if based_on != current.number:
         raise ClinSynthError(

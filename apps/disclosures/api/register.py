@@ -35,9 +35,6 @@ class EntryView(ProjectAPIView[Disclosure]):
         wanted = self.given(serializers.RegisterFilterSerializer, self.request.query_params.dict())
         return listing.entries(self.access, **wanted)
 
-    def listed(self, rows: Any, serializer: Any) -> Response:
-        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
-
 
 class Register(EntryView):
     @extend_schema(

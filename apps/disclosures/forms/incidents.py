@@ -1,9 +1,10 @@
 from django import forms
 
 from apps.accounts.forms import password_field
-from apps.disclosures.forms.register import text_field
+from apps.disclosures.forms.register import NO_PATIENT
 from apps.disclosures.models import Incident
 from apps.disclosures.register.tracing import LONGEST_EXCERPT
+from apps.oversight.forms.requests import text_field
 
 # A browser may send what is typed to a spelling service, and keep it to fill the form in again.
 _UNREMEMBERED = {"spellcheck": "false", "autocomplete": "off"}
@@ -48,7 +49,7 @@ class WordsForm(forms.Form):
 
 
 class RevokeAllForm(forms.Form):
-    reason = text_field("Your reason")
+    reason = text_field("Your reason", NO_PATIENT)
     password = password_field()
 
 
@@ -59,4 +60,4 @@ class ClosingForm(forms.Form):
         widget=forms.RadioSelect,
         help_text="If it is real, the releases that hold it stay stopped. If not, their downloads resume.",
     )
-    conclusion = text_field("Your conclusion")
+    conclusion = text_field("Your conclusion", NO_PATIENT)

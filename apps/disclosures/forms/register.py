@@ -7,17 +7,12 @@ from apps.accounts.forms import password_field
 from apps.disclosures.models import Event, Stage
 from apps.disclosures.register.links import MOST_DAYS, USUAL_DAYS
 from apps.formats.core.writing import WRITERS
-from apps.oversight.approvals.asking import LONGEST_TEXT
 from apps.oversight.core.policy import CONTENTS
+from apps.oversight.forms.requests import text_field
 from apps.projects.models import Project
 
 NO_PATIENT = "Name no patient here, and quote no identifier."
 RECORDED = {kind.value: kind.label for kind in (Event.Kind.NOTICE, Event.Kind.DESTRUCTION)}
-
-
-def text_field(label: str, help_text: str = NO_PATIENT, *, required: bool = True) -> forms.CharField:
-    widget = forms.Textarea({"rows": 3})
-    return forms.CharField(label=label, help_text=help_text, required=required, max_length=LONGEST_TEXT, widget=widget)
 
 
 def _day(label: str, **options: Any) -> forms.DateField:
@@ -48,7 +43,7 @@ class LinkForm(forms.Form):
 
 class RenewalForm(forms.Form):
     days = forms.IntegerField(label="Days of access, from today", min_value=1, max_value=100_000)
-    reason = text_field("Your reason")
+    reason = text_field("Your reason", NO_PATIENT)
     justification = text_field(
         "Justification for the exception", "Why this may go on although it does not meet the policy.", required=False
     )

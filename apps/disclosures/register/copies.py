@@ -14,7 +14,6 @@ from apps.exports.services import Content, clear, content_of, send
 from apps.formats.core.writing import WRITERS
 from apps.jobs.models import UNFINISHED, Job
 from apps.jobs.services import start_job
-from apps.oversight.approvals.policies import take_turn
 from apps.projects.access import Access
 
 MAKE_COPY = "copy"
@@ -41,7 +40,7 @@ def start_copy(access: Access, disclosure: Disclosure, format: str) -> Job:
         raise ClinSynthError(f"There is no such format. Choose one of: {', '.join(WRITERS)}.")
     clear(export_of(access, disclosure))
     with transaction.atomic():
-        take_turn(access.project)
+        access.project.take_turn()
         if disclosure.copies.filter(format=format, job__state__in=UNFINISHED).exists():
             raise ClinSynthError("That copy is being made already.")
         title = f"Make the copy for {disclosure.approval.recipient.name}"

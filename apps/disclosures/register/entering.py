@@ -9,7 +9,6 @@ from django.utils import timezone
 from apps.disclosures.models import Copy, Disclosure, Link, Transfer
 from apps.disclosures.models.register import RENEWAL_DUE
 from apps.exports.services import Content, Export, ExportRefused
-from apps.oversight.approvals.policies import take_turn
 from apps.oversight.models.requests import Request
 
 
@@ -40,7 +39,7 @@ def entry_for(approval_id: UUID) -> Disclosure:
 
 def enter_transfer(export: Export, sha256: str, size: int) -> Disclosure:
     assert export.approval is not None
-    take_turn(export.access.project)
+    export.access.project.take_turn()
     disclosure = entry_for(export.approval)
     copy, link = (export.copy, export.link) if isinstance(export, CopyExport) else (None, None)
     if copy and copy.sha256 != sha256:

@@ -19,7 +19,7 @@ from apps.disclosures.register import reach, terms
 from apps.notices.models import Notice
 from apps.notices.services import mark_read, notify
 from apps.oversight.approvals import deciding
-from apps.oversight.approvals.policies import require_officer, take_turn
+from apps.oversight.approvals.policies import require_officer
 from apps.oversight.models.requests import Request
 from apps.projects.models import Project, Role
 from apps.releases.models import Release
@@ -67,7 +67,7 @@ def open_incident(
 ) -> Incident:
     if not report.strip():
         raise ClinSynthError("Say what was reported, and by whom.")
-    take_turn(project)
+    project.take_turn()
     note = released_note(project, released_id)
     places = _places_of(words, note) if words.strip() else None
     incident = project.incidents.create(
@@ -154,7 +154,7 @@ def record(*, actor: User, incident: Incident, disclosure: Disclosure, kind: str
 def revoke_all(*, actor: User, incident: Incident, reason: str) -> int:
     """Every approval under which the note can leave. The caller has asked for the password again."""
     require_officer(actor, incident.project)
-    take_turn(incident.project)
+    incident.project.take_turn()
     approvals = [holder.disclosure.approval for holder in holders_of(incident) if holder.can_be_revoked]
     if not approvals:
         raise ClinSynthError("No approval is left that holds this note.")
@@ -184,7 +184,7 @@ def close(*, actor: User, incident: Incident, outcome: str, conclusion: str) -> 
 
 def _taken_up(actor: User, incident: Incident) -> Incident:
     require_officer(actor, incident.project)
-    take_turn(incident.project)
+    incident.project.take_turn()
     incident.refresh_from_db(fields=["suspends", "closed_at"])
     if incident.closed_at:
         raise ClinSynthError("This incident has been closed.")

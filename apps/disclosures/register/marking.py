@@ -14,7 +14,6 @@ from apps.disclosures.core.fingerprints.tenth import Tenth
 from apps.disclosures.core.fingerprints.variants import Variant
 from apps.disclosures.models import Copy, CopyNote, Marking, Probe
 from apps.jobs.run import Run
-from apps.oversight.approvals.policies import take_turn
 from apps.releases.models import AnswerKey, Release
 from apps.releases.services.keys import release_key
 
@@ -76,7 +75,7 @@ class Marker:
             ]
             outcomes.append(_Outcome(marking, notes))
         with self._run.write():
-            take_turn(self._run.project)
+            self._run.project.take_turn()
             now = dict(Marking.objects.filter(pk__in=ids).values_list("pk", "revision"))
             if now != {patient: marking.revision for patient, marking in before.items()}:
                 return None

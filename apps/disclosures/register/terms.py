@@ -16,7 +16,7 @@ from apps.notices.models import Notice
 from apps.notices.services import mark_read, notify
 from apps.oversight.approvals.asking import deciders_of, locked
 from apps.oversight.approvals.deciding import OWN_WORK, SHORTEST_JUSTIFICATION
-from apps.oversight.approvals.policies import require_officer, take_turn
+from apps.oversight.approvals.policies import require_officer
 from apps.oversight.approvals.reviews import review
 from apps.oversight.approvals.standings import Standing, standing_of
 from apps.oversight.approvals.subjects import subjects_of
@@ -106,7 +106,7 @@ def record(
 ) -> Event:
     """A notice that was sent to the recipient, or their confirmation that they have destroyed what they held."""
     require_officer(actor, disclosure.project)
-    take_turn(disclosure.project)
+    disclosure.project.take_turn()
     disclosure.refresh_from_db(fields=["first_sent_at", "destroyed_at"])
     if day > timezone.localdate() + timedelta(days=1):  # It may be tomorrow where the officer is.
         raise ClinSynthError("That day is yet to come.")

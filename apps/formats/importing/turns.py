@@ -11,7 +11,6 @@ from apps.formats.models import Turn
 from apps.jobs.models import State
 from apps.jobs.run import Run
 from apps.jobs.tidying import sweep_drafts
-from apps.projects.models import Project
 
 _SECONDS_BETWEEN_TRIES = 1.0
 
@@ -29,7 +28,7 @@ def take_turn(run: Run) -> None:
 
 def _try_to_take(run: Run) -> bool:
     with run.write():
-        Project.objects.select_for_update(no_key=True).get(id=run.project.id)
+        run.project.take_turn()
         held = Turn.objects.filter(project=run.project, job__state=State.RUNNING, attempt=F("job__attempt"))
         if held.exclude(job=run.job).exists():
             return False

@@ -13,7 +13,6 @@ from apps.exports.services import Content
 from apps.notices.models import Notice
 from apps.notices.services import mark_read, notify
 from apps.oversight.approvals import agreements, grounds
-from apps.oversight.approvals.policies import take_turn
 from apps.oversight.approvals.subjects import Subject, subjects_of
 from apps.oversight.models.requests import Decision, Recipient, Request
 from apps.projects.models import Project, Role
@@ -44,7 +43,7 @@ class Terms:
 
 @transaction.atomic
 def add_recipient(*, actor: User, project: Project, name: str, contact: str = "") -> Recipient:
-    take_turn(project)
+    project.take_turn()
     if not (name := " ".join(name.split())):
         raise ClinSynthError("Give the recipient's name.")
     # Guards compare what one recipient holds, so one recipient must not become two by a capital letter.
@@ -75,7 +74,7 @@ def deciders_of(request: Request, subject: Subject) -> list[User]:
 
 def locked(request: Request) -> Request:
     """Within a transaction: the request as it is now, which nobody else can change until that ends."""
-    take_turn(request.project)
+    request.project.take_turn()
     return Request.objects.select_related("project", "recipient").get(id=request.id)
 
 
@@ -86,7 +85,7 @@ def settle_notices(request: Request) -> None:
 
 @transaction.atomic
 def ask(*, actor: User, project: Project, subject: Subject, terms: Terms) -> Request:
-    take_turn(project)
+    project.take_turn()
     if not project.is_governed():
         raise ClinSynthError(
             "This project has no privacy officer, so there is nobody to ask, and its downloads need no approval. An "

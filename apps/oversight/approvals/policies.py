@@ -22,11 +22,6 @@ def tier_of(project: Project, key: str) -> Tier:
     return change.tier if change else policy.DEFAULT_TIERS[key]
 
 
-def take_turn(project: Project) -> None:
-    """Within a transaction: wait until no other is deciding on this project's requests or editing its policy."""
-    Project.objects.select_for_update(no_key=True).get(id=project.id)
-
-
 def require_officer(actor: User, project: Project) -> None:
     if not project.people(Role.OFFICER).filter(id=actor.id).exists():
         raise ClinSynthError("Only a privacy officer of this project can do that.")
@@ -35,7 +30,7 @@ def require_officer(actor: User, project: Project) -> None:
 @transaction.atomic
 def change_tier(*, actor: User, project: Project, tier: Tier, reason: str, after: int | None = None) -> PolicyChange:
     """`after` is the number of the tier's edit that the officer began from, and 0 for its default."""
-    take_turn(project)
+    project.take_turn()
     require_officer(actor, project)
     newest = newest_change(project, tier.key)
     if after is not None and after != (newest.number if newest else 0):

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from apps.annotation.access import versions_for
 from apps.annotation.models import GoldVersion
-from apps.corpora.access import reference_layers_for
+from apps.corpora.access import originals_for, reference_layers_for
 from apps.corpora.models import Corpus, Layer
 from apps.jobs.models import UNFINISHED, Job
 from apps.oversight.approvals import Standing, requests_by_corpus
@@ -21,7 +21,7 @@ from apps.oversight.samples.scoring import samples_of
 from apps.projects.access import Access
 from apps.projects.models import Project, Role
 from apps.projects.steps import Step
-from apps.releases.access import releases_for, sources_for
+from apps.releases.access import releases_for
 from apps.releases.models import Release
 from apps.taggers.models import Evaluation, Tagger, TrainingSet
 
@@ -43,7 +43,7 @@ class Position:
     def corpus(self) -> Corpus | None:
         """The notes to release: the newest import, unless it is annotated and an earlier one has notes that are not."""
         whole = {layer.corpus_id for layer in self.imported if layer.note_count >= layer.corpus.note_count}
-        corpora = sources_for(self.access).filter(note_count__gt=0)
+        corpora = originals_for(self.access).filter(note_count__gt=0)
         return corpora.exclude(id__in=whole).last() or corpora.last()
 
     @cached_property

@@ -21,7 +21,7 @@ _TIERS = {
 }
 
 
-def _text(label: str, help_text: str = "", *, required: bool = True) -> forms.CharField:
+def text_field(label: str, help_text: str = "", *, required: bool = True) -> forms.CharField:
     widget = forms.Textarea({"rows": 3})
     return forms.CharField(label=label, help_text=help_text, required=required, max_length=LONGEST_TEXT, widget=widget)
 
@@ -60,7 +60,7 @@ class TermsForm(forms.Form):
     recipient = RecipientField(None, required=False, empty_label="A new recipient")
     recipient_name = forms.CharField(label="New recipient's name", max_length=200, required=False)
     recipient_contact = forms.CharField(label="Their contact (optional)", max_length=300, required=False)
-    purpose = _text("Purpose", "What they will do with it. Name no patient here.")
+    purpose = text_field("Purpose", "What they will do with it. Name no patient here.")
     tier = forms.ChoiceField(label="Tier of recipient", widget=forms.RadioSelect)
     basis = forms.ChoiceField(label="Legal basis", widget=forms.RadioSelect)
     irb_number = forms.CharField(label="IRB number", max_length=100, required=False, help_text="If there is one.")
@@ -70,7 +70,7 @@ class TermsForm(forms.Form):
         help_text=f"Needed for a partner and for a limited data set. A document or a scan, of up to "
         f"{agreements.LARGEST_MB} MB.",
     )
-    comment = _text("What you changed (optional)", required=False)
+    comment = text_field("What you changed (optional)", required=False)
 
     def __init__(self, access: Access, subject: Subject, *args: Any, amends: Request | None = None, **more: Any):
         super().__init__(*args, **more)
@@ -108,8 +108,8 @@ class TermsForm(forms.Form):
 
 class DecisionForm(forms.Form):
     decision = forms.ChoiceField(choices=[(one, one) for one in ("approve", "reject", "return")])
-    reason = _text("Your reason", "The manager reads it, and it goes into the report. Name no patient here.")
-    justification = _text(
+    reason = text_field("Your reason", "The manager reads it, and it goes into the report. Name no patient here.")
+    justification = text_field(
         "Justification for the exception",
         "Needed only to approve: why this may go although it does not meet the policy.",
         required=False,
@@ -120,9 +120,9 @@ class DecisionForm(forms.Form):
 
 
 class RevocationForm(forms.Form):
-    reason = _text("Your reason", "The managers read it. Name no patient here.")
+    reason = text_field("Your reason", "The managers read it. Name no patient here.")
     password = _password()
 
 
 class WithdrawalForm(forms.Form):
-    reason = _text("Why (optional)", required=False)
+    reason = text_field("Why (optional)", required=False)

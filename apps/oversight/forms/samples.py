@@ -4,20 +4,10 @@ from django import forms
 
 from apps.annotation.access import annotators_of
 from apps.annotation.forms import ShareField
+from apps.base.forms import PercentField
 from apps.oversight.core.audit_design import Goal
 from apps.oversight.samples.planning import MOST_NOTES, Wish
 from apps.projects.access import Access
-
-
-class PercentField(forms.FloatField):
-    """Typed as a percentage, and given as a share."""
-
-    def __init__(self, label: str, *, least: float = 0, **kwargs: Any) -> None:
-        super().__init__(label=label, min_value=least, max_value=100, **kwargs)
-
-    def clean(self, value: Any) -> float | None:
-        percentage = super().clean(value)
-        return None if percentage is None else float(round(percentage / 100, 10))
 
 
 def _automatic(label: str, placeholder: str, help_text: str) -> forms.IntegerField:

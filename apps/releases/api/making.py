@@ -9,11 +9,11 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.corpora.access import layers_for
+from apps.corpora.access import layers_for, originals_for
 from apps.jobs.api import JobSerializer, accepted
 from apps.projects.access import MANAGERS, Access
 from apps.projects.api_base import ProjectAPIView, ProjectRow
-from apps.releases.access import previews_for, sources_for, stopped_for
+from apps.releases.access import previews_for, stopped_for
 from apps.releases.api.releases import CohortCountsSerializer, ReleaseSerializer, ReleaseView
 from apps.releases.api.review import ComparedNoteSerializer
 from apps.releases.core.cohort import EVERY_NOTE, Cohort
@@ -59,7 +59,7 @@ class CohortSerializer(StrictSerializer):
 
 
 class NewReleaseSerializer(StrictSerializer, TaggerChoiceSerializer):
-    source = ProjectRow(sources_for, help_text="The corpus to release.")  # type: ignore[assignment]
+    source = ProjectRow(originals_for, help_text="The corpus to release.")  # type: ignore[assignment]
     layer = ProjectRow(layers_for, allow_null=True, default=None, help_text="Replace its spans, and run no tagger.")
     policy = serializers.CharField(
         default=DEFAULT_POLICY.name, help_text=f"{', '.join(PRESETS)}, or the id of one of the project's own."
@@ -77,7 +77,7 @@ class NewReleaseSerializer(StrictSerializer, TaggerChoiceSerializer):
 
 class DeliverySerializer(StrictSerializer):
     source = ProjectRow(  # type: ignore[assignment]
-        sources_for, allow_null=True, default=None, help_text="By default, the same corpus or one imported since."
+        originals_for, allow_null=True, default=None, help_text="By default, the same corpus or one imported since."
     )
     layer = ProjectRow(layers_for, allow_null=True, default=None, help_text="For a series made from a layer's spans.")
     last_day = serializers.DateField(allow_null=True, default=None, help_text="By default, a month after the last.")

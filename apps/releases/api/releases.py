@@ -117,9 +117,6 @@ class ReleaseView(ProjectAPIView[Release]):
     def rows(self) -> QuerySet[Release]:
         return releases_for(self.access)
 
-    def listed(self, rows: Any, serializer: type[serializers.BaseSerializer[Any]]) -> Response:
-        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
-
 
 class ReleaseDetail(ReleaseView, generics.RetrieveAPIView[Release]):
     """One release, with its confidential cohort."""

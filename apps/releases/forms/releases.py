@@ -3,12 +3,11 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from apps.corpora.access import layers_for
+from apps.corpora.access import layers_for, originals_for
 from apps.corpora.forms import CorpusField, describe_layer
 from apps.corpora.models import Layer, PatientRow
 from apps.formats.core.writing import WRITERS
 from apps.projects.access import Access
-from apps.releases.access import sources_for
 from apps.releases.core import crosswalk
 from apps.releases.forms.cohort import WHY_SHIFTED, CohortForm, date_field_choice, day_field, values_by_field
 from apps.releases.models import Plan, Release
@@ -36,7 +35,7 @@ class ReleaseForm(CohortForm):
     name = forms.CharField(max_length=200, required=False, help_text="Optional. It also names the downloaded file.")
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
-        sources = sources_for(access)
+        sources = originals_for(access)
         super().__init__(sources, *args, **kwargs)
         self.taggers = {str(tagger.id): tagger for tagger in taggers_for(access)}
         annotated = layers_for(access).filter(corpus__in=sources).exclude(origin=Layer.Origin.ANNOTATOR)
@@ -93,7 +92,7 @@ class ReleaseForm(CohortForm):
 class DeliveryForm(forms.Form):
     def __init__(self, access: Access, release: Release, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.release, cohort, sources = release, release.criteria, sources_for(access)
+        self.release, cohort, sources = release, release.criteria, originals_for(access)
         self.fields["source"] = CorpusField(
             sources,
             label="Take the new notes from",

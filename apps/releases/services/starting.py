@@ -13,7 +13,6 @@ from apps.base.core.errors import ClinSynthError
 from apps.corpora.models import Corpus, Layer
 from apps.jobs.models import UNFINISHED, Job
 from apps.jobs.services import start_job
-from apps.projects.models import Project
 from apps.releases.core.cohort import EVERY_NOTE, Cohort
 from apps.releases.core.metadata import SHIFT_FIELD
 from apps.releases.making.corrections import fields_to_drop
@@ -131,7 +130,7 @@ def _plan_version(release: Release) -> Plan:
 
 def check_open(release: Release) -> None:
     """Refuse unless this is its delivery's newest version, with no other on the way. Call it in a transaction."""
-    _take_turns(release.project)
+    release.project.take_turn()
     if Release.objects.filter(corrects=release).exists():
         raise ClinSynthError("This release has a newer version. Work on that one.")
     if Plan.objects.filter(corrects=release, job__state__in=UNFINISHED).exists():
@@ -140,7 +139,7 @@ def check_open(release: Release) -> None:
 
 @transaction.atomic
 def start_plan(*, actor: User, plan: Plan) -> Job:
-    _take_turns(plan.project)
+    plan.project.take_turn()
     if earlier := plan.earlier:
         running = plan.project.release_plans.filter(job__kind=RELEASE, job__state__in=UNFINISHED)
         if any(other.earlier and other.earlier.series == earlier.series for other in running):
@@ -187,10 +186,6 @@ def _queued(actor: User, plan: Plan, kind: str, title: str) -> Job:
     plan.job = start_job(actor=actor, project=plan.project, kind=kind, title=title, plan=str(plan.id))
     plan.save()
     return plan.job
-
-
-def _take_turns(project: Project) -> None:
-    Project.objects.select_for_update(no_key=True).get(id=project.id)
 
 
 def _checked(plan: Plan) -> Plan:

@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.middleware import polled
 from apps.base.forms import posted, refusals_on
+from apps.corpora.access import originals_for
 from apps.corpora.schemes import labels_of
 from apps.projects.access import MANAGERS, OVERSEERS, Access, project_view
-from apps.releases.access import previews_for, releases_for, sources_for, stopped_for
+from apps.releases.access import previews_for, releases_for, stopped_for
 from apps.releases.comparison import compare
 from apps.releases.forms.releases import DeliveryForm, ReleaseForm
 from apps.releases.making.corrections import lasting_fixes
@@ -26,7 +27,7 @@ def new_release(request: HttpRequest, access: Access) -> HttpResponse:
         name: request.GET[name] for name in ("source", "spans", "policy", "max_leak_rate") if name in request.GET
     }
     form = ReleaseForm(access, posted(request), request.FILES or None, initial=initial)
-    context = {"ready": sources_for(access).exists(), "opt_outs": access.project.opt_outs.count()}
+    context = {"ready": originals_for(access).exists(), "opt_outs": access.project.opt_outs.count()}
     return _submitted(request, access, form) or render(request, "releases/new.html", {"form": form, **context})
 
 

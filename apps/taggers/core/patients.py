@@ -1,11 +1,8 @@
 """Working through a large input one patient at a time, on several processes and in bounded memory."""
 
 import gc
-import multiprocessing
-import os
 import pickle
 import sqlite3
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -20,7 +17,7 @@ from apps.base.core.loading import Load, loading
 from apps.base.core.progress import Progress, unwatched
 from apps.corpora.core.notes import Note
 from apps.ml.devices import holds_gpu
-from apps.taggers.core.processes import WORKER_DIED, available_cores, leave_signals_to_parent, process_context
+from apps.taggers.core.processes import WORKER_DIED, available_cores, follow_parent, process_context
 
 Result = TypeVar("Result")
 # Notes and results travel as the rows of the spool, so that the workers do all the pickling between them.
@@ -161,12 +158,4 @@ def _start_worker(work: Work | None) -> None:
     global _work
     if work:
         _work = work
-    leave_signals_to_parent()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever after their parent is killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    follow_parent()

@@ -1,8 +1,6 @@
 """Tagging on every core from a process that has threads and a database connection, and so must not fork."""
 
 import multiprocessing
-import os
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -14,7 +12,7 @@ from apps.corpora.core.kinds import Kind
 from apps.corpora.core.notes import Note, Span
 from apps.corpora.core.people import PatientRecord, StaffRecord
 from apps.taggers.core.pipeline import tag_patient
-from apps.taggers.core.processes import WORKER_DIED, leave_signals_to_parent
+from apps.taggers.core.processes import WORKER_DIED, follow_parent
 from apps.taggers.core.protocol import Tagger
 
 Patient = tuple[list[Note], PatientRecord | None]
@@ -84,15 +82,8 @@ def _portions(patients: Iterable[Patient]) -> Iterator[list[Patient]]:
 def _start(tag: PatientTagger) -> None:
     global _own
     _own = tag
-    leave_signals_to_parent()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    follow_parent()
 
 
 def _tag(patients: list[Patient]) -> list[Tagged]:
     return [_own(patient) for patient in patients]
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

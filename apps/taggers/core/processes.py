@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection, wait
 from multiprocessing.context import ForkContext, SpawnContext
@@ -30,10 +31,22 @@ def process_context() -> ForkContext | SpawnContext:
     return multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
 
 
-def leave_signals_to_parent() -> None:
+def _leave_signals_to_parent() -> None:
     """Ctrl-C reaches the whole process group. The parent alone should report it, and then end its children."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def follow_parent() -> None:
+    """For a pool's workers, which would otherwise wait for ever after their parent is killed."""
+    _leave_signals_to_parent()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def run_tasks(
@@ -96,7 +109,7 @@ def _receive(pipe: Any) -> tuple[bool, Any]:
 
 
 def _work(task: Task, threads: int, pipe: Connection, parents_end: Connection) -> None:
-    leave_signals_to_parent()
+    _leave_signals_to_parent()
     limit_threads(threads)
     parents_end.close()
     parent = os.getppid()
